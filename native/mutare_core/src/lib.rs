@@ -1,0 +1,3 @@
+//! Everything in Mutare that needs no BEAM. Each module is a stage, and data flows one way.
+
+pub mod mutant;
