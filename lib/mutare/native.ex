@@ -19,6 +19,17 @@ defmodule Mutare.Native do
 
   ## Scope
 
+  @spec scope_files([map()], map()) :: {:ok, [String.t()]} | {:error, tuple()}
+  def scope_files(_apps, _scope), do: :erlang.nif_error(:not_loaded)
+
+  @spec scope_select([map()], map()) :: {:ok, [String.t()]} | {:error, tuple()}
+  def scope_select(_sources, _scope), do: :erlang.nif_error(:not_loaded)
+
+  ## Signals
+
+  @spec exit_on_signals(boolean()) :: :ok
+  def exit_on_signals(_on), do: :erlang.nif_error(:not_loaded)
+
   ## Sandbox and plan
 
   ## Report

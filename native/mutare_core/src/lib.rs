@@ -1,3 +1,4 @@
 //! Everything in Mutare that needs no BEAM. Each module is a stage, and data flows one way.
 
 pub mod mutant;
+pub mod scope;

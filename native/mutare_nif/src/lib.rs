@@ -1,3 +1,6 @@
 //! The Rustler boundary: a few coarse calls, all on dirty schedulers, one file a stage.
 
+mod scope;
+mod signals;
+
 rustler::init!("Elixir.Mutare.Native");

@@ -1,0 +1,76 @@
+defmodule Mutare.Options.Mutators do
+  @moduledoc false
+  # Flattens the `mutators` option into family names and `{module, options}`.
+
+  alias Mutare.Options
+
+  @spec expand!(list(), Path.t()) :: [String.t() | {module(), term()}]
+  def expand!(entries, root) do
+    families = families()
+
+    case entries |> Enum.flat_map(&entry!(&1, families)) |> Enum.uniq() do
+      [] ->
+        Options.invalid!("The mutators option leaves no mutator on.")
+
+      mutators ->
+        Mutare.Mutator.Loader.load!(for({module, _} <- mutators, do: module), root)
+        mutators
+    end
+  end
+
+  @doc "The text of `--list-mutators`."
+  @spec list(Options.t()) :: String.t()
+  def list(options) do
+    builtin =
+      for %{name: name, summary: summary} <- Mutare.Scan.families(),
+          do: {name, if(name in options.mutators, do: summary, else: "(off) " <> summary)}
+
+    rows = builtin ++ custom(options)
+    width = rows |> Enum.map(&String.length(elem(&1, 0))) |> Enum.max()
+    Enum.map_join(rows, fn {name, text} -> "#{String.pad_trailing(name, width)}  #{text}\n" end)
+  end
+
+  @doc "The text of `--explain`."
+  @spec explain!(String.t(), Options.t()) :: String.t()
+  def explain!(name, options) do
+    case List.keyfind(custom(options), name, 0) do
+      {_, summary} -> "#{name}: #{summary}\n"
+      nil -> name |> family!(families()) |> Mutare.Scan.explain()
+    end
+  end
+
+  defp custom(options) do
+    for {module, _} <- options.mutators,
+        uniq: true,
+        do: {to_string(module.name()), "The custom mutator #{inspect(module)}."}
+  end
+
+  defp families, do: Enum.map(Mutare.Scan.families(), & &1.name)
+
+  defp family!(name, families) do
+    name = if is_atom(name) or is_binary(name), do: to_string(name), else: inspect(name)
+
+    name in families ||
+      Options.invalid!(
+        "There is no mutator family #{name}." <> Options.Nearest.hint(name, families),
+        "mix mutare --list-mutators lists them."
+      )
+
+    name
+  end
+
+  defp entry!(all, families) when all in [:builtins, "builtins"], do: families
+
+  defp entry!({:builtins, [except: names]}, families),
+    do: families -- Enum.map(List.wrap(names), &family!(&1, families))
+
+  defp entry!({name, options} = entry, _families) do
+    module?(name) || Options.invalid!("#{inspect(name)} does not take #{inspect(options)}.")
+    [entry]
+  end
+
+  defp entry!(name, families),
+    do: if(module?(name), do: [{name, []}], else: [family!(name, families)])
+
+  defp module?(name), do: is_atom(name) and String.starts_with?("#{name}", "Elixir.")
+end
