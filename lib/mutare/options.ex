@@ -88,8 +88,8 @@ defmodule Mutare.Options do
       [] ->
         [{:human, nil} | written]
 
-      [format] ->
-        [{format, nil} | written]
+      [_format] ->
+        printed ++ written
 
       [first, second | _] ->
         invalid!(

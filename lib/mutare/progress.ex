@@ -6,18 +6,21 @@ defmodule Mutare.Progress do
   use GenServer
 
   alias Mutare.Progress.Status
+  alias Mutare.Report
 
   @tick_ms 100
   @plain_every_ms 5_000
 
   @doc "Calls `fun` with the function that takes events. All are written before this returns."
-  @spec track(Mutare.Options.t(), ((term() -> :ok) -> result)) :: result when result: var
+  @spec track(Mutare.Options.t(), ((term() -> :ok) -> Mutare.Run.t())) :: Mutare.Run.t()
   def track(options, fun) do
     events = options.events && open!(options.events)
     {:ok, server} = GenServer.start(__MODULE__, {self(), options, events})
 
     try do
-      fun.(&GenServer.cast(server, &1))
+      run = fun.(&GenServer.cast(server, &1))
+      GenServer.cast(server, {:finished, run})
+      run
     after
       GenServer.stop(server)
       events && File.close(events)
@@ -61,8 +64,7 @@ defmodule Mutare.Progress do
 
   @impl true
   def handle_cast(event, state) do
-    state.events &&
-      IO.binwrite(state.events, [String.trim_trailing(Mutare.Report.event(event)), ?\n])
+    state.events && IO.binwrite(state.events, Report.event(event))
 
     {:noreply, show(event, %{state | status: Status.update(state.status, event, now())})}
   end
@@ -95,7 +97,7 @@ defmodule Mutare.Progress do
   defp print(%{mode: :quiet} = state, _text), do: state
 
   defp print(state, text) do
-    IO.puts(:stderr, [if(state.mode == :live, do: "\r\e[K", else: ""), text])
+    IO.puts(:stderr, [if(state.mode == :live, do: "\r\e[K", else: ""), Report.printable(text)])
     %{state | printed_at: now()}
   end
 

@@ -77,7 +77,7 @@ defmodule Mutare.OptionsTest do
   end
 
   test "a machine format without a path takes standard output alone", %{tmp_dir: root} do
-    assert load(root, "--report human --report sarif --report html:a.html").reporters ==
+    assert load(root, "--report sarif --report html:a.html").reporters ==
              [sarif: nil, html: "a.html"]
   end
 

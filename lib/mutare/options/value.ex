@@ -4,10 +4,10 @@ defmodule Mutare.Options.Value do
   # accepts its own result, so that `--show-config` prints a valid `.mutare.exs`.
 
   alias Mutare.Options.Nearest
+  alias Mutare.Report
 
   @type type :: atom() | {:many | :commas, atom()}
 
-  @formats ~w(human json html sarif github markdown)a
   @treatments [:expression, :pattern, :raw]
   @milliseconds %{"ms" => 1, "s" => 1_000, "m" => 60_000, "h" => 3_600_000}
   @numbers [:positive, :count, :factor, :percent]
@@ -79,20 +79,21 @@ defmodule Mutare.Options.Value do
   defp check(:line, {file, line, column}) do
     with {:ok, file} <- check(:string, file),
          {:ok, line} <- check(:positive, line),
-         {:ok, column} <- if(column, do: check(:positive, column), else: {:ok, nil}),
+         {:ok, column} <- optional(:positive, column),
          do: {:ok, {file, line, column}}
   end
 
   defp check(:reporter, text) when is_binary(text) do
     [name | path] = String.split(text, ":", parts: 2)
-    check(:reporter, {Enum.find(@formats, &(Atom.to_string(&1) == name)), List.first(path)})
+    check(:reporter, {Enum.find(Report.formats(), &("#{&1}" == name)), List.first(path)})
   end
 
-  defp check(:reporter, format) when format in @formats, do: {:ok, {format, nil}}
-  defp check(:reporter, {format, nil}) when format in @formats, do: {:ok, {format, nil}}
+  defp check(:reporter, format) when is_atom(format), do: check(:reporter, {format, nil})
 
-  defp check(:reporter, {format, path}) when format in @formats,
-    do: with({:ok, path} <- check(:string, path), do: {:ok, {format, path}})
+  defp check(:reporter, {format, path}) do
+    with {:ok, path} <- optional(:string, path),
+         do: accept({format, path}, format in Report.formats())
+  end
 
   defp check(:call, text) when is_binary(text) do
     call = ~r/\A(:[a-z]\w*|[A-Z]\w*(?:\.[A-Z]\w*)*)\.(\*|[\p{Ll}\p{Lo}_]\w*[?!]?)(?:\/(\d+))?\z/u
@@ -133,6 +134,9 @@ defmodule Mutare.Options.Value do
 
   defp check(_type, _value), do: :error
 
+  defp optional(_type, nil), do: {:ok, nil}
+  defp optional(type, value), do: check(type, value)
+
   defp accept(value, true), do: {:ok, value}
   defp accept(_value, false), do: :error
 
@@ -164,7 +168,7 @@ defmodule Mutare.Options.Value do
   defp expected(:reporter, value) do
     name = List.first(Regex.run(~r/\w+/, inspect(value)) || [], "")
 
-    "one of #{Enum.join(@formats, ", ")}, alone or with a path, such as json:mutare.json." <>
-      Nearest.hint(name, @formats)
+    "one of #{Enum.join(Report.formats(), ", ")}, alone or with a path, such as json:mutare.json." <>
+      Nearest.hint(name, Report.formats())
   end
 end

@@ -21,7 +21,7 @@ defmodule Mutare.Progress.Status do
   @spec update(t(), term(), integer()) :: t()
   def update(status, {:stage, name}, _now), do: %{status | stage: name}
   def update(status, {:total, total}, _now), do: %{status | total: total}
-  def update(status, {:notice, _text}, _now), do: status
+  def update(status, {other, _}, _now) when other in [:notice, :finished], do: status
 
   def update(status, {:result, %{status: verdict}}, now) do
     counts = Map.update(status.counts, verdict, 1, &(&1 + 1))
