@@ -33,4 +33,14 @@ defmodule Mutare.Native do
   ## Sandbox and plan
 
   ## Report
+
+  def report_formats, do: :erlang.nif_error(:not_loaded)
+  def report_load(_run), do: :erlang.nif_error(:not_loaded)
+  def report_render(_run, _settings, _format), do: :erlang.nif_error(:not_loaded)
+  def report_view(_run, _settings, _view), do: :erlang.nif_error(:not_loaded)
+  def report_write(_run, _settings, _format, _path), do: :erlang.nif_error(:not_loaded)
+  def report_score(_statuses), do: :erlang.nif_error(:not_loaded)
+  def report_headline(_statuses), do: :erlang.nif_error(:not_loaded)
+  def report_gates(_statuses, _gates), do: :erlang.nif_error(:not_loaded)
+  def report_printable(_text), do: :erlang.nif_error(:not_loaded)
 end

@@ -41,4 +41,12 @@ defmodule Mutare.Result do
     infected_by: [],
     duration_us: 0
   ]
+
+  defimpl Inspect do
+    def inspect(%{mutant: mutant, status: status}, _opts) do
+      place = Mutare.Report.printable("#{mutant.path}:#{mutant.line}:#{mutant.column}")
+      replacement = Kernel.inspect(mutant.replacement, printable_limit: 40)
+      "#Mutare.Result<#{status} #{place} #{mutant.family} #{replacement}>"
+    end
+  end
 end

@@ -1,5 +1,10 @@
 defmodule Mutare.Run do
-  @moduledoc "A finished run: every mutant's result, and what the reports need around them."
+  @moduledoc """
+  A finished run: every mutant's result, and what the reports need around them.
+
+  `digest` stands for the project's sources and tests, so that shards of different code are not
+  merged. `idle_ignores` names the ignore comments that suppress nothing.
+  """
 
   @typedoc "`file` is relative to the run's root."
   @type test :: %{module: String.t(), name: String.t(), file: String.t(), line: non_neg_integer()}
@@ -18,10 +23,12 @@ defmodule Mutare.Run do
   @type t :: %__MODULE__{
           root: Path.t(),
           seed: integer(),
+          digest: String.t() | nil,
           files: [%{path: String.t(), source: String.t()}],
           tests: [test()],
           results: [Mutare.Result.t()],
           notices: [String.t()],
+          idle_ignores: [String.t()],
           slowdowns: [slowdown()],
           stages: [%{name: String.t(), us: non_neg_integer()}],
           workers: non_neg_integer(),
@@ -33,15 +40,25 @@ defmodule Mutare.Run do
   defstruct [
     :root,
     :seed,
+    :digest,
     :cut_short,
     :audit,
     files: [],
     tests: [],
     results: [],
     notices: [],
+    idle_ignores: [],
     slowdowns: [],
     stages: [],
     workers: 0,
     duration_us: 0
   ]
+
+  defimpl Inspect do
+    def inspect(run, _opts) do
+      {counts, scores} = Mutare.Report.headline(run)
+      cut_short = if run.cut_short, do: ". Cut short", else: ""
+      "#Mutare.Run<#{counts}. #{scores}#{cut_short}>"
+    end
+  end
 end

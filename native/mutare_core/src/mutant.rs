@@ -1,7 +1,8 @@
 //! A mutant is one text edit. The same edit feeds the metamutant, the reports and the plain patch.
 
 /// The function whose head or body holds a mutant.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[cfg_attr(feature = "nif", derive(rustler::NifMap))]
 pub struct Function {
     /// The enclosing module as the source spells it, with nested names joined.
