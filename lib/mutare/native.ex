@@ -15,6 +15,27 @@ defmodule Mutare.Native do
 
   ## Scan
 
+  @spec scan_files([map()], map()) :: [{atom(), map() | String.t()}]
+  def scan_files(_sources, _settings), do: :erlang.nif_error(:not_loaded)
+
+  @spec scan_nodes(reference()) :: [map()]
+  def scan_nodes(_handle), do: :erlang.nif_error(:not_loaded)
+
+  @spec scan_unrouted([reference()]) :: String.t() | nil
+  def scan_unrouted(_handles), do: :erlang.nif_error(:not_loaded)
+
+  @spec scan_list_ignores([reference()]) :: [String.t()]
+  def scan_list_ignores(_handles), do: :erlang.nif_error(:not_loaded)
+
+  @spec scan_families() :: [Mutare.Scan.family()]
+  def scan_families, do: :erlang.nif_error(:not_loaded)
+
+  @spec scan_explain(String.t()) :: String.t() | nil
+  def scan_explain(_name), do: :erlang.nif_error(:not_loaded)
+
+  @spec numeric_alternatives(number(), number(), number(), number()) :: [{number(), [String.t()]}]
+  def numeric_alternatives(_value, _succ, _pred, _zero), do: :erlang.nif_error(:not_loaded)
+
   ## Render
 
   ## Scope

@@ -1,6 +1,7 @@
 //! The Rustler boundary: a few coarse calls, all on dirty schedulers, one file a stage.
 
 mod report;
+mod scan;
 mod scope;
 mod signals;
 

@@ -99,10 +99,9 @@ impl<'t> Walker<'t> {
         } else if first.is(Kind::Alias) && !outer.is_empty() && !first.text().starts_with("Elixir.")
         {
             let short = first.text().split('.').next().unwrap_or_default();
-            self.resolver
-                .aliases
-                .push((short, format!("{outer}.{short}")));
-            format!("{outer}.{}", first.text())
+            let name = format!("{outer}.{}", first.text());
+            self.alias(short, format!("{outer}.{short}"));
+            name
         } else {
             spell(first)
         };
@@ -159,7 +158,24 @@ impl<'t> Walker<'t> {
         for (node, full) in named {
             match call.name() {
                 "use" => self.note_behaviour(full),
-                "import" => self.resolver.imports.push(full),
+                "import" => {
+                    for (option, only) in [("only", true), ("except", false)] {
+                        let Some(list) = call
+                            .args()
+                            .last()
+                            .and_then(|options| options.keyword(option))
+                        else {
+                            continue;
+                        };
+                        let names = list
+                            .pairs()
+                            .filter_map(|(key, _)| key.atom_name().map(str::to_owned));
+                        self.out
+                            .partial_imports
+                            .push((full.clone(), only, names.collect()));
+                    }
+                    self.resolver.imports.push(full);
+                }
                 "require" if renamed.is_none() => {}
                 _ => {
                     let short = renamed
@@ -168,10 +184,15 @@ impl<'t> Walker<'t> {
                         .rsplit('.')
                         .next()
                         .unwrap_or_default();
-                    self.resolver.aliases.push((short, full));
+                    self.alias(short, full);
                 }
             }
         }
+    }
+
+    fn alias(&mut self, short: &'t str, full: String) {
+        self.out.aliases.push(short.to_owned());
+        self.resolver.aliases.push((short, full));
     }
 
     fn note_behaviour(&mut self, name: String) {

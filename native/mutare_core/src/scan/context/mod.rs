@@ -130,6 +130,10 @@ pub struct Analysis {
     names: Vec<String>,
     /// For each variable, the occurrence that bound it.
     binders: Vec<Option<NodeId>>,
+    /// Each `import` with `only:` or `except:`: the module, whether it is `only:`, and the names.
+    partial_imports: Vec<(String, bool, Vec<String>)>,
+    /// The short names that an `alias` or a nested module takes anywhere in the file.
+    aliases: Vec<String>,
     pub modules: Vec<Module>,
     pub definitions: Vec<Definition>,
     /// In source order.
@@ -229,6 +233,24 @@ impl Analysis {
         self.context(node)
             .definition
             .map(|index| &self.definitions[index as usize])
+    }
+
+    /// Whether `name` means `module`'s function wherever this file imports `module`.
+    pub fn imports(&self, module: &str, name: &str) -> bool {
+        (self
+            .partial_imports
+            .iter()
+            .filter(|import| import.0 == module))
+        .all(|(_, only, names)| names.iter().any(|listed| listed == name) == *only)
+    }
+
+    /// A spelling of `module` that no alias in this file captures.
+    pub fn absolute(&self, module: &str) -> String {
+        let is_taken = self
+            .aliases
+            .iter()
+            .any(|alias| module.split('.').next() == Some(alias.as_str()));
+        format!("{}{module}", if is_taken { "Elixir." } else { "" })
     }
 
     /// The attribute whose value holds `node`.

@@ -103,7 +103,8 @@ impl<'t> Walker<'t> {
             Kind::Binary => self.binary(node, zone),
             Kind::Call => self.call(node, zone),
             Kind::Fn => self.clauses(node, false),
-            Kind::Dot | Kind::Stab => self.freeze(node),
+            Kind::Dot => node.children().for_each(|part| self.raw(part)),
+            Kind::Stab => self.freeze(node),
             Kind::Pair => {
                 self.siblings(node.children(), zone);
                 let key = node
