@@ -63,5 +63,6 @@ defmodule Mutare.Native do
   def report_score(_statuses), do: :erlang.nif_error(:not_loaded)
   def report_headline(_statuses), do: :erlang.nif_error(:not_loaded)
   def report_gates(_statuses, _gates), do: :erlang.nif_error(:not_loaded)
+  def report_merge(_paths), do: :erlang.nif_error(:not_loaded)
   def report_printable(_text), do: :erlang.nif_error(:not_loaded)
 end

@@ -39,7 +39,8 @@ defmodule Mutare.Report do
       fail_on_poisoned: options[:fail_on_poisoned] == true,
       fail_on_harness_error: options[:fail_on_harness_error] == true,
       strict_ignores: options[:strict_ignores] == true,
-      since: options[:since],
+      preview: options[:dry_run] == true or options[:check] == true,
+      since: Settings.origin(options).since,
       cut_short: run.cut_short,
       idle_ignores: run.idle_ignores
     })

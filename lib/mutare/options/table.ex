@@ -117,9 +117,14 @@ defmodule Mutare.Options.Table do
   def flag(%{usage: usage}), do: usage && hd(String.split(usage))
 
   @doc "The options as lists, which read better than tables in a terminal."
-  @spec help() :: String.t()
-  def help do
-    Enum.map_join(groups(), "\n", fn {group, options} ->
+  @spec help([atom()] | :all) :: String.t()
+  def help(keys \\ :all) do
+    groups()
+    |> Enum.map(fn {group, all} ->
+      {group, Enum.filter(all, &(keys == :all or &1.key in keys))}
+    end)
+    |> Enum.reject(&match?({_, []}, &1))
+    |> Enum.map_join("\n", fn {group, options} ->
       items = for option <- options, do: "  * #{help_name(option)} - #{describe(option)}\n"
       "## #{group}\n\n#{items}"
     end)

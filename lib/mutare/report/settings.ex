@@ -2,12 +2,11 @@ defmodule Mutare.Report.Settings do
   @moduledoc false
   # What the reports need to know of the command, the current folder and the terminal.
 
+  @type origin :: %{selection: String.t(), since: String.t() | nil, rerun_args: [String.t()]}
   @type t :: %{
           project: String.t() | nil,
-          rerun_args: [String.t()],
+          origin: origin(),
           shard: {pos_integer(), pos_integer()} | nil,
-          since: String.t() | nil,
-          selection: String.t(),
           color: boolean(),
           rest: String.t() | nil
         }
@@ -19,12 +18,22 @@ defmodule Mutare.Report.Settings do
   def new(run, options) do
     %{
       project: project(Path.relative_to_cwd(run.root)),
-      rerun_args: compile_time(options[:compile_time]) ++ test_args(options[:test_args]),
+      origin: origin(options),
       shard: options[:shard],
-      since: options[:since],
-      selection: selection(options),
       color: false,
       rest: nil
+    }
+  end
+
+  @doc "The options behind the run. A merged run has those of its shards, under `:origin`."
+  @spec origin(Mutare.Report.options()) :: origin()
+  def origin(%{origin: origin}), do: origin
+
+  def origin(options) do
+    %{
+      selection: selection(options),
+      since: options[:since],
+      rerun_args: compile_time(options[:compile_time]) ++ test_args(options[:test_args])
     }
   end
 

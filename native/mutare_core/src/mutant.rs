@@ -44,6 +44,11 @@ pub struct Mutant {
 }
 
 impl Mutant {
+    /// `path:line:column`, as `--line` takes it.
+    pub fn place(&self) -> String {
+        format!("{}:{}:{}", self.path, self.line, self.column)
+    }
+
     /// The plain patch: `source` with this one edit.
     pub fn apply(&self, source: &str) -> String {
         [&source[..self.from], &self.replacement, &source[self.to..]].concat()

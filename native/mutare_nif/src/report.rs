@@ -1,7 +1,9 @@
 //! Reports. A run is decoded once, as its lists of tests can be long, and then rendered as often
 //! as needed.
 
-use mutare_core::report::{self, Format, Gates, Report, Run, Settings, Status, Summary, Tally};
+use mutare_core::report::{
+    self, Format, Gates, Origin, Report, Run, Settings, Status, Summary, Tally,
+};
 use rustler::{Binary, Env, NewBinary, Resource, ResourceArc};
 
 struct Loaded(Run);
@@ -103,6 +105,14 @@ fn report_gates(statuses: Vec<Status>, gates: Gates) -> Vec<String> {
 
 #[rustler::nif(schedule = "DirtyCpu")]
 fn report_printable(text: &str) -> String {
-    let lines: Vec<_> = text.split('\n').map(report::printable).collect();
+    let lines: Vec<_> = text
+        .split('\n')
+        .map(|line| report::inert(&report::printable(line)))
+        .collect();
     lines.join("\n")
+}
+
+#[rustler::nif(schedule = "DirtyCpu")]
+fn report_merge(paths: Vec<String>) -> Result<(Run, Origin), String> {
+    report::merge(&paths).map_err(|refusal| refusal.to_string())
 }

@@ -1,7 +1,5 @@
 //! A mutant as the lines that it removes and adds, with the changed characters singled out.
 
-use serde::Serialize;
-
 use super::source::Source;
 use super::text::{head, printable, tail};
 use crate::mutant::Mutant;
@@ -12,7 +10,7 @@ const LINES: usize = 6;
 const WIDTH: usize = 100;
 
 /// One line of a diff. Its text is printable.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq)]
 pub struct Row {
     pub sign: char,
     pub before: String,

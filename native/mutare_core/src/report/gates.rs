@@ -13,6 +13,8 @@ pub struct Gates {
     pub fail_on_poisoned: bool,
     pub fail_on_harness_error: bool,
     pub strict_ignores: bool,
+    /// Whether the run was meant to stop before any test, as under `--check`.
+    pub preview: bool,
     pub since: Option<String>,
     pub cut_short: Option<String>,
     pub idle_ignores: Vec<String>,
@@ -33,7 +35,9 @@ impl Gates {
         let empty_change = self.since.is_some() && tally.total() == tally.count(Status::Ignored);
         match &self.cut_short {
             Some(why) => Some(format!("the run was cut short ({why})")),
-            None if tally.score().is_none() && !empty_change => Some("no mutant was tested".into()),
+            None if tally.score().is_none() && !empty_change && !self.preview => {
+                Some("no mutant was tested".into())
+            }
             None => None,
         }
     }
@@ -125,6 +129,17 @@ mod tests {
         gates.since = Some("main".into());
         assert!(failures(&gates, &[Ignored]).is_empty());
         assert_eq!(failures(&gates, &[HarnessError]), failed);
+    }
+
+    #[test]
+    fn a_compile_check_is_judged_on_what_it_found() {
+        let gates = Gates {
+            preview: true,
+            fail_on_poisoned: true,
+            ..Gates::default()
+        };
+        assert!(failures(&gates, &[Pending]).is_empty());
+        assert_eq!(failures(&gates, &[Pending, Poisoned]).len(), 1);
     }
 
     #[test]

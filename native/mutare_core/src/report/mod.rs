@@ -1,8 +1,10 @@
 //! From a finished run to what a person or a machine reads.
 
 mod diff;
+mod findings;
 mod formats;
 mod gates;
+mod merge;
 #[cfg(test)]
 mod sample;
 mod score;
@@ -19,8 +21,9 @@ use std::path::Path;
 pub use formats::human::{check, listing, mutants};
 pub use formats::{FORMATS, Format, format};
 pub use gates::Gates;
+pub use merge::merge;
 pub use score::{Summary, Tally};
-pub use text::printable;
+pub use text::{inert, printable};
 pub use types::*;
 pub use view::Report;
 

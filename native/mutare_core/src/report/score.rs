@@ -1,6 +1,7 @@
 //! Counts by status, and the two scores.
 
 use std::cmp::Ordering;
+use std::ops::AddAssign;
 
 use serde::Serialize;
 
@@ -9,6 +10,26 @@ use super::{Status, Verdict};
 /// Scores from which a report shows green, and below which it shows red.
 pub const HIGH: u8 = 80;
 pub const LOW: u8 = 60;
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Grade {
+    High,
+    Middle,
+    Low,
+    Unscored,
+}
+
+impl Grade {
+    pub fn of(score: Option<f64>) -> Self {
+        match score {
+            None => Grade::Unscored,
+            Some(score) if score >= f64::from(HIGH) => Grade::High,
+            Some(score) if score >= f64::from(LOW) => Grade::Middle,
+            Some(_) => Grade::Low,
+        }
+    }
+}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Tally([usize; Status::ALL.len()]);
@@ -20,6 +41,14 @@ impl FromIterator<Status> for Tally {
             tally.0[status as usize] += 1;
         }
         tally
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Tally) {
+        for (count, more) in self.0.iter_mut().zip(other.0) {
+            *count += more;
+        }
     }
 }
 
@@ -78,6 +107,15 @@ impl Tally {
             poisoned: self.count(Status::Poisoned),
             harness_error: self.count(Status::HarnessError),
             pending: self.count(Status::Pending),
+        }
+    }
+
+    /// The undetected mutants in words.
+    pub fn missed(&self) -> String {
+        match (self.count(Status::Survived), self.count(Status::NoCoverage)) {
+            (0, uncovered) => format!("{uncovered} not covered"),
+            (survived, 0) => format!("{survived} survived"),
+            (survived, uncovered) => format!("{survived} survived, {uncovered} not covered"),
         }
     }
 

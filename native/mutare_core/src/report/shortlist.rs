@@ -8,13 +8,10 @@ use super::view::FunctionView;
 /// How many of one function's survivors are shown before other functions get their turn.
 const PER_TURN: usize = 3;
 
-/// At most `most` survivors, under their functions and in source order. `functions` come worst
+/// Every survivor with its function's position, the most useful first. `functions` come worst
 /// first and take turns. One test often kills every survivor of a line, so within a function each
 /// line gets one place before any gets a second, and survivors whose cause is known go first.
-pub fn shortlist<'a>(
-    functions: &'a [FunctionView<'a>],
-    most: Option<usize>,
-) -> Vec<(&'a FunctionView<'a>, Vec<&'a Verdict>)> {
+pub fn ranked<'a>(functions: &[FunctionView<'a>]) -> Vec<(usize, &'a Verdict)> {
     let mut ranked = Vec::new();
     for (rank, function) in functions.iter().enumerate() {
         let mut survivors: Vec<_> = function.survivors().collect();
@@ -26,13 +23,25 @@ pub fn shortlist<'a>(
         ranked.extend(in_turn.map(|(place, verdict)| (place / PER_TURN, rank, verdict)));
     }
     ranked.sort_by_key(|&(turn, rank, _)| (turn, rank));
-    ranked.truncate(most.unwrap_or(usize::MAX));
-    ranked.sort_by_key(|&(_, rank, verdict)| (rank, verdict.mutant.from, verdict.mutant.number));
-    (ranked.chunk_by(|a, b| a.1 == b.1))
+    ranked
+        .into_iter()
+        .map(|(_, rank, verdict)| (rank, verdict))
+        .collect()
+}
+
+/// The `most` most useful survivors, under their functions and in source order.
+pub fn shortlist<'a>(
+    functions: &'a [FunctionView<'a>],
+    most: usize,
+) -> Vec<(&'a FunctionView<'a>, Vec<&'a Verdict>)> {
+    let mut chosen = ranked(functions);
+    chosen.truncate(most);
+    chosen.sort_by_key(|&(rank, verdict)| (rank, verdict.mutant.from, verdict.mutant.number));
+    (chosen.chunk_by(|a, b| a.0 == b.0))
         .map(|group| {
             (
-                &functions[group[0].1],
-                group.iter().map(|entry| entry.2).collect(),
+                &functions[group[0].0],
+                group.iter().map(|entry| entry.1).collect(),
             )
         })
         .collect()

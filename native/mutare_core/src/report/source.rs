@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::syntax::Lines;
+
 /// Both count from 1, and `column` counts UTF-16 code units.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Position {
-    pub line: usize,
-    pub column: usize,
+    pub line: u32,
+    pub column: u32,
 }
 
 /// `end` is exclusive.
@@ -19,43 +21,33 @@ pub struct Location {
 /// A file's text, with its lines indexed. Only `\n` ends a line.
 pub struct Source<'a> {
     pub text: &'a str,
-    starts: Vec<usize>,
+    lines: Lines,
 }
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str) -> Self {
-        let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
-        let starts = std::iter::once(0).chain(breaks).collect();
-        Source { text, starts }
-    }
-
-    /// The line that holds the byte at `offset`, from 1.
-    pub fn line_of(&self, offset: usize) -> usize {
-        self.starts.partition_point(|&start| start <= offset)
+        let lines = Lines::new(text);
+        Source { text, lines }
     }
 
     /// The text of the line that holds `offset`, before and from that byte, without the line's end.
     pub fn around(&self, offset: usize) -> (&'a str, &'a str) {
-        let line = self.line_of(offset);
-        let end = self
-            .starts
-            .get(line)
-            .map_or(self.text.len(), |next| next - 1);
-        let after = self.text[offset..end].trim_end_matches('\r');
-        (&self.text[self.starts[line - 1]..offset], after)
+        let line = self.lines.span(self.lines.line(offset));
+        let after = self.text[offset..line.end].trim_end_matches(['\r', '\n']);
+        (&self.text[line.start..offset], after)
     }
 
     pub fn position(&self, offset: usize) -> Position {
-        Position {
-            line: self.line_of(offset),
-            column: utf16_len(self.around(offset).0) + 1,
-        }
+        let (line, column) = self.lines.position(offset);
+        Position { line, column }
     }
 
     /// `None` if the position is outside its line or inside a character.
-    pub fn offset(&self, position: Position) -> Option<usize> {
-        let mut offset = *self.starts.get(position.line.checked_sub(1)?)?;
-        let mut units = position.column.checked_sub(1)?;
+    pub fn offset(&self, Position { line, column }: Position) -> Option<usize> {
+        let mut offset = (1..=self.lines.count())
+            .contains(&line)
+            .then(|| self.lines.span(line).start)?;
+        let mut units = (column as usize).checked_sub(1)?;
         let mut chars = self.text[offset..].chars().take_while(|&c| c != '\n');
         while units > 0 {
             let c = chars.next()?;
@@ -63,14 +55,6 @@ impl<'a> Source<'a> {
             offset += c.len_utf8();
         }
         Some(offset)
-    }
-}
-
-pub fn utf16_len(text: &str) -> usize {
-    if text.is_ascii() {
-        text.len()
-    } else {
-        text.encode_utf16().count()
     }
 }
 

@@ -16,6 +16,16 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// A line that a CI runner will not take for a command when it reads the log. GitHub's obeys `::`
+/// at the start of a line, and `##[` anywhere.
+pub fn inert(line: &str) -> String {
+    let line = line.replace("##[", r"##\[");
+    match line.trim_start().starts_with("::") {
+        true => line.replacen("::", r"\::", 1),
+        false => line,
+    }
+}
+
 /// Control characters, and those that break a line or reorder it.
 fn is_hidden(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
@@ -76,6 +86,12 @@ mod tests {
             printable("é\x1b[2J\r\n\u{9b}\u{202e}😀"),
             r"é\u{1b}[2J\u{d}\n\u{9b}\u{202e}😀"
         );
+    }
+
+    #[test]
+    fn a_line_of_the_log_is_no_workflow_command() {
+        assert_eq!(inert("  ::error::a ##[group]"), r"  \::error::a ##\[group]");
+        assert_eq!(inert("<<a::8>>"), "<<a::8>>");
     }
 
     #[test]

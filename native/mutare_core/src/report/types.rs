@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::text::counted;
 use crate::mutant::Mutant;
 
 /// Serialises to the names of the mutation testing report schema.
@@ -92,17 +93,21 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// Why the mutant has its status. For a survivor, that is also what would kill it.
+    /// Why a survivor survived and what would kill it, where that is known.
+    pub fn advice(&self) -> Option<&'static str> {
+        let infection = self.infection.filter(|_| self.status == Status::Survived)?;
+        Some(match infection {
+            Infection::Never => {
+                "No test gives inputs that tell the two apart. Add a case that does."
+            }
+            Infection::Unnoticed => "The value changed, and no assertion noticed. Strengthen one.",
+        })
+    }
+
+    /// Why the mutant has its status.
     pub fn explanation(&self) -> Option<&str> {
-        match (self.status, self.infection) {
-            (Status::Survived, Some(Infection::Never)) => {
-                Some("No test gives inputs that tell the two apart. Add a case that does.")
-            }
-            (Status::Survived, Some(Infection::Unnoticed)) => {
-                Some("The value changed, and no assertion noticed. Strengthen one.")
-            }
-            _ => self.reason.as_deref().or(self.mutant.ignored.as_deref()),
-        }
+        let reason = self.reason.as_deref().or(self.mutant.ignored.as_deref());
+        self.advice().or(reason)
     }
 
     /// The tests that a reader should look at first, and how they relate to the mutant.
@@ -124,7 +129,7 @@ pub struct SourceFile {
     pub source: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "nif", derive(rustler::NifMap))]
 pub struct Test {
     pub module: String,
@@ -132,6 +137,15 @@ pub struct Test {
     pub file: String,
     /// From 1, or 0 if it is not known.
     pub line: u32,
+}
+
+impl Test {
+    pub fn place(&self) -> String {
+        match self.line {
+            0 => self.file.clone(),
+            line => format!("{}:{line}", self.file),
+        }
+    }
 }
 
 /// A test or test file that sent mutants to a slower lane.
@@ -142,6 +156,18 @@ pub struct Slowdown {
     pub culprit: String,
     pub why: String,
     pub mutants: usize,
+}
+
+impl Slowdown {
+    /// What the culprit did, as the rest of a sentence.
+    pub fn effect(&self) -> String {
+        let mutants = counted(self.mutants, "mutant");
+        format!(
+            "sent {mutants} to the {} lane: {}",
+            self.lane.name(),
+            self.why
+        )
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -185,18 +211,26 @@ pub struct Shard {
     pub count: u32,
 }
 
-/// What the reports need to know of the command that made the run.
+/// The options behind a run, which all its shards share.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "nif", derive(rustler::NifMap))]
+#[serde(rename_all = "camelCase")]
+pub struct Origin {
+    /// The options that chose the mutants and tests, as text.
+    pub selection: String,
+    pub since: Option<String>,
+    /// What a rerun must repeat to face the same tests.
+    pub rerun_args: Vec<String>,
+}
+
+/// What the reports need to know of the command that asks for them.
 #[derive(Debug, Clone, Default)]
 #[cfg_attr(feature = "nif", derive(rustler::NifMap))]
 pub struct Settings {
     /// The project's folder as seen from the current one, unless they are the same.
     pub project: Option<String>,
-    /// What a rerun must repeat to face the same tests.
-    pub rerun_args: Vec<String>,
+    pub origin: Origin,
     pub shard: Option<Shard>,
-    pub since: Option<String>,
-    /// The options that chose the mutants and tests, as text. Shards must agree on it.
-    pub selection: String,
     pub color: bool,
     /// Where the terminal report can be read in full. Without it, nothing is cut.
     pub rest: Option<String>,

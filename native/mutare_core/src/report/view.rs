@@ -1,12 +1,13 @@
 //! A run arranged for reading: by file, by function and by lane. Every format starts from here.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use super::diff::{self, Row};
 use super::source::{Location, Source};
-use super::text::{excerpt, shell_word};
-use super::{Error, Lane, Run, Settings, Status, Tally, Test, Verdict};
+use super::text::{counted, duration, excerpt, shell_word};
+use super::{Error, Lane, Run, Settings, Slowdown, Status, Tally, Test, Verdict};
 use crate::mutant::{Function, Mutant};
 
 pub struct Report<'a> {
@@ -105,6 +106,45 @@ impl<'a> Report<'a> {
         lanes
     }
 
+    /// Each lane's name, mutants and time, in words.
+    pub fn lane_rows(&self) -> Vec<[String; 3]> {
+        (self.lanes().iter())
+            .map(|(lane, cost)| {
+                [
+                    lane.name().into(),
+                    counted(cost.mutants, "mutant"),
+                    duration(cost.us),
+                ]
+            })
+            .collect()
+    }
+
+    /// Those that slowed the most mutants first.
+    pub fn slowdowns(&self) -> Vec<&'a Slowdown> {
+        let mut slowdowns: Vec<_> = self.run.slowdowns.iter().collect();
+        slowdowns.sort_by_key(|slowdown| Reverse(slowdown.mutants));
+        slowdowns
+    }
+
+    /// How long the run took, and with what.
+    pub fn how(&self) -> String {
+        let Run {
+            tests,
+            workers,
+            duration_us,
+            seed,
+            ..
+        } = self.run;
+        let (tests, workers) = (
+            counted(tests.len(), "test"),
+            counted(*workers as usize, "worker"),
+        );
+        format!(
+            "{} with {tests}, {workers} and seed {seed}",
+            duration(*duration_us)
+        )
+    }
+
     pub fn tests(&self, positions: &[u32]) -> impl Iterator<Item = &'a Test> {
         (positions.iter()).filter_map(|&position| self.run.tests.get(position as usize))
     }
@@ -118,7 +158,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn place(&self, mutant: &Mutant) -> String {
-        self.local(&mutant_place(mutant))
+        self.local(&mutant.place())
     }
 
     /// What turns a path of the project into one from the top of its git repository, as code hosts
@@ -134,11 +174,11 @@ impl<'a> Report<'a> {
 
     /// The shell command that tests this mutant again.
     pub fn rerun(&self, mutant: &Mutant) -> String {
-        let place = mutant_place(mutant);
+        let place = mutant.place();
         let words = (["mix", "mutare"].into_iter())
             .chain(self.settings.project.as_deref())
             .chain(["--line", &place, "--mutators", &mutant.family])
-            .chain(self.settings.rerun_args.iter().map(String::as_str));
+            .chain(self.settings.origin.rerun_args.iter().map(String::as_str));
         words.map(shell_word).collect::<Vec<_>>().join(" ")
     }
 
@@ -168,10 +208,6 @@ impl<'a> Report<'a> {
             audit.checked
         ))
     }
-}
-
-fn mutant_place(mutant: &Mutant) -> String {
-    format!("{}:{}:{}", mutant.path, mutant.line, mutant.column)
 }
 
 impl<'a> FileView<'a> {
@@ -244,6 +280,11 @@ impl<'a> FunctionView<'a> {
             Some(f) => format!("{}.{}/{}", f.module, f.name, f.arity),
             None => format!("{}, outside functions", self.file.path),
         }
+    }
+
+    /// Whether this is a function in which no mutant was detected.
+    pub fn is_unguarded(&self) -> bool {
+        self.function.is_some() && self.tally.score() == Some(0.0)
     }
 
     pub fn survivors(&self) -> impl Iterator<Item = &'a Verdict> {

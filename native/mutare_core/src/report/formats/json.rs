@@ -11,14 +11,16 @@ use serde_json::{Value, json};
 use crate::report::score::{HIGH, LOW};
 use crate::report::source::{Location, Position};
 use crate::report::view::FileView;
-use crate::report::{Audit, Infection, Lane, Report, Shard, Slowdown, Stage, Status, Verdict};
+use crate::report::{
+    Audit, Infection, Lane, Origin, Report, Shard, Slowdown, Stage, Status, Verdict,
+};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Document<'a> {
     schema_version: String,
     thresholds: Value,
-    framework: Value,
+    pub framework: Value,
     pub project_root: String,
     pub config: Config,
     pub files: BTreeMap<String, File<'a>>,
@@ -31,8 +33,7 @@ pub struct Document<'a> {
 pub struct Config {
     pub seed: i64,
     pub shard: Option<Shard>,
-    pub since: Option<String>,
-    pub selection: String,
+    pub origin: Origin,
     pub digest: Option<String>,
     summary: Value,
     lanes: Value,
@@ -165,8 +166,7 @@ fn config(report: &Report) -> Config {
     Config {
         seed: run.seed,
         shard: settings.shard,
-        since: settings.since.clone(),
-        selection: settings.selection.clone(),
+        origin: settings.origin.clone(),
         digest: run.digest.clone(),
         summary: json!(report.tally.summary()),
         lanes: lanes.collect(),
@@ -213,7 +213,7 @@ fn entry<'a>(view: &FileView, verdict: &'a Verdict) -> Entry<'a> {
 fn test_files(report: &Report) -> BTreeMap<String, TestFile> {
     let mut files = BTreeMap::<_, TestFile>::new();
     for (id, test) in (0..).zip(&report.run.tests) {
-        let line = test.line as usize;
+        let line = test.line;
         files
             .entry(test.file.clone())
             .or_default()

@@ -6,7 +6,7 @@ use crate::report::score::percent;
 use crate::report::shortlist::shortlist;
 use crate::report::text::{counted, head};
 use crate::report::view::{FunctionView, line_ranges};
-use crate::report::{Report, Status, Tally};
+use crate::report::{Report, Status};
 
 const FILES: usize = 20;
 const FUNCTIONS: usize = 10;
@@ -37,7 +37,7 @@ pub fn files(page: &mut Page, report: &Report) {
 
 pub fn unguarded(page: &mut Page, report: &Report, functions: &[FunctionView]) {
     let unguarded: Vec<_> = (functions.iter())
-        .filter(|view| view.function.is_some() && view.tally.score() == Some(0.0))
+        .filter(|view| view.is_unguarded())
         .collect();
     if unguarded.is_empty() {
         return;
@@ -52,22 +52,11 @@ pub fn unguarded(page: &mut Page, report: &Report, functions: &[FunctionView]) {
                 CYAN,
                 format!("{}:{}", report.local(&first.path), first.line),
             ),
-            (FAINT, missed(&view.tally)),
+            (FAINT, view.tally.missed()),
         ]
     });
     page.table(2, 3, &rows.collect::<Vec<_>>());
     page.more(2, unguarded.len() - shown.len());
-}
-
-fn missed(tally: &Tally) -> String {
-    match (
-        tally.count(Status::Survived),
-        tally.count(Status::NoCoverage),
-    ) {
-        (0, uncovered) => format!("{uncovered} not covered"),
-        (survived, 0) => format!("{survived} survived"),
-        (survived, uncovered) => format!("{survived} survived, {uncovered} not covered"),
-    }
 }
 
 pub fn survivors(page: &mut Page, report: &Report, functions: &[FunctionView]) {
@@ -77,8 +66,8 @@ pub fn survivors(page: &mut Page, report: &Report, functions: &[FunctionView]) {
     }
     page.heading("Survivors");
     let mut left_out = total;
-    let most = page.settings.rest.as_ref().map(|_| SURVIVORS);
-    for (view, survivors) in shortlist(functions, most) {
+
+    for (view, survivors) in shortlist(functions, page.limit(SURVIVORS)) {
         let all = view.tally.count(Status::Survived);
         let count = match survivors.len() {
             shown if shown < all => format!("  {shown} of {all} survivors"),
@@ -109,7 +98,7 @@ pub fn uncovered(page: &mut Page, report: &Report) {
     }
     page.heading("Lines with mutants that no test reaches");
     let shown = page.first(&files, FILES);
-    let width = page.settings.rest.as_ref().map_or(usize::MAX, |_| 100);
+    let width = page.limit(100);
     let rows = shown.iter().map(|file| {
         let lines = line_ranges(&file.uncovered());
         vec![

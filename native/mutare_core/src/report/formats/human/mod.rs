@@ -9,7 +9,7 @@ use std::io::{self, Write};
 
 use page::{BOLD, CYAN, FAINT, PLAIN, Page, YELLOW, score_style};
 
-use crate::report::text::{counted, duration};
+use crate::report::text::counted;
 use crate::report::{Report, Status};
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -28,19 +28,10 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     running::lanes(&mut page, report);
     running::audit(&mut page, report);
 
-    let (tally, run) = (&report.tally, report.run);
+    let tally = &report.tally;
     page.gap();
     page.lines(0, PLAIN, &tally.breakdown());
-    let (tests, workers) = (
-        counted(run.tests.len(), "test"),
-        counted(run.workers as usize, "worker"),
-    );
-    let how = format!(
-        "{} with {tests}, {workers} and seed {}",
-        duration(run.duration_us),
-        run.seed
-    );
-    page.lines(0, FAINT, &how);
+    page.lines(0, FAINT, &report.how());
     page.lines(0, score_style(tally.score()), &tally.headline());
     for caveat in report.caveats() {
         page.lines(0, YELLOW, &caveat);

@@ -38,7 +38,7 @@ pub fn show(
         };
         page.lines(indent, PLAIN, &format!("{relation} {count}{end}"));
         for test in report.tests(tests).take(TESTS) {
-            let place = format!("{}:{}  ", report.local(&test.file), test.line);
+            let place = report.local(&test.place()) + "  ";
             page.spans(indent + 2, &[(FAINT, &place), (PLAIN, &test.name)]);
         }
     }

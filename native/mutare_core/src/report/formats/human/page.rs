@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use crate::report::Settings;
-use crate::report::score::{HIGH, LOW};
-use crate::report::text::printable;
+use crate::report::score::Grade;
+use crate::report::text::{inert, printable};
 
 /// The parameters of an ANSI style.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,11 +23,11 @@ pub const RED_MARK: Style = Style("1;7;31");
 pub const GREEN_MARK: Style = Style("1;7;32");
 
 pub fn score_style(score: Option<f64>) -> Style {
-    match score {
-        None => FAINT,
-        Some(score) if score >= f64::from(HIGH) => GREEN,
-        Some(score) if score >= f64::from(LOW) => YELLOW,
-        Some(_) => RED,
+    match Grade::of(score) {
+        Grade::High => GREEN,
+        Grade::Middle => YELLOW,
+        Grade::Low => RED,
+        Grade::Unscored => FAINT,
     }
 }
 
@@ -43,17 +43,16 @@ impl<'a> Page<'a> {
     }
 
     pub fn spans(&mut self, indent: usize, spans: &[(Style, &str)]) {
-        self.text.push_str(&" ".repeat(indent));
+        let mut line = " ".repeat(indent);
         for &(style, text) in spans {
             let text = printable(text);
             if self.settings.color && style != PLAIN && !text.is_empty() {
-                self.text
-                    .push_str(&format!("\x1b[{}m{text}\x1b[0m", style.0));
+                line += &format!("\x1b[{}m{text}\x1b[0m", style.0);
             } else {
-                self.text.push_str(&text);
+                line += &text;
             }
         }
-        self.text.truncate(self.text.trim_end_matches(' ').len());
+        self.text += &inert(line.trim_end());
         self.text.push('\n');
     }
 
@@ -76,12 +75,13 @@ impl<'a> Page<'a> {
         self.lines(0, BOLD, title);
     }
 
-    /// The first `most` items if the rest can be read elsewhere, and otherwise all.
+    /// `most` if the rest can be read elsewhere, and otherwise no limit.
+    pub fn limit(&self, most: usize) -> usize {
+        self.settings.rest.as_ref().map_or(usize::MAX, |_| most)
+    }
+
     pub fn first<'i, T>(&self, items: &'i [T], most: usize) -> &'i [T] {
-        match self.settings.rest {
-            Some(_) => &items[..most.min(items.len())],
-            None => items,
-        }
+        &items[..items.len().min(self.limit(most))]
     }
 
     /// Points to what was left out, if anything was.

@@ -1,9 +1,7 @@
 //! The sections of the terminal report that tell how the run went.
 
-use std::cmp::Reverse;
-
 use super::page::{CYAN, FAINT, GREEN, PLAIN, Page, RED, YELLOW};
-use crate::report::text::{counted, duration};
+
 use crate::report::{Report, Status};
 
 const UNDECIDED: usize = 5;
@@ -53,27 +51,20 @@ pub fn notices(page: &mut Page, report: &Report) {
 }
 
 pub fn lanes(page: &mut Page, report: &Report) {
-    let lanes = report.lanes();
+    let lanes = report.lane_rows();
     if lanes.is_empty() {
         return;
     }
     page.heading("Lanes");
-    let rows = lanes.iter().map(|(lane, cost)| {
-        let cells = [
-            lane.name().into(),
-            counted(cost.mutants, "mutant"),
-            duration(cost.us),
-        ];
-        cells.map(|cell| (PLAIN, cell)).to_vec()
-    });
+    let rows = lanes
+        .into_iter()
+        .map(|cells| cells.map(|cell| (PLAIN, cell)).to_vec());
     page.table(2, 1, &rows.collect::<Vec<_>>());
 
-    let mut slowdowns: Vec<_> = report.run.slowdowns.iter().collect();
-    slowdowns.sort_by_key(|slowdown| Reverse(slowdown.mutants));
+    let slowdowns = report.slowdowns();
     let shown = page.first(&slowdowns, CULPRITS);
     for slowdown in shown {
-        let (mutants, lane) = (counted(slowdown.mutants, "mutant"), slowdown.lane.name());
-        let effect = format!(" sent {mutants} to the {lane} lane: {}", slowdown.why);
+        let effect = format!(" {}", slowdown.effect());
         page.spans(2, &[(CYAN, &slowdown.culprit), (FAINT, &effect)]);
     }
     page.more(2, slowdowns.len() - shown.len());
