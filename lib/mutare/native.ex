@@ -38,6 +38,12 @@ defmodule Mutare.Native do
 
   ## Render
 
+  @spec render_files([map()]) :: [map()]
+  def render_files(_jobs), do: :erlang.nif_error(:not_loaded)
+
+  @spec render_check([map()], [map()]) :: [{String.t(), [tuple()]}]
+  def render_check(_jobs, _metamutants), do: :erlang.nif_error(:not_loaded)
+
   ## Scope
 
   @spec scope_files([map()], map()) :: {:ok, [String.t()]} | {:error, tuple()}

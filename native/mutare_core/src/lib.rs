@@ -1,6 +1,7 @@
 //! Everything in Mutare that needs no BEAM. Each module is a stage, and data flows one way.
 
 pub mod mutant;
+pub mod render;
 pub mod report;
 pub mod resolve;
 pub mod scan;

@@ -1,5 +1,6 @@
 //! The Rustler boundary: a few coarse calls, all on dirty schedulers, one file a stage.
 
+mod render;
 mod report;
 mod scan;
 mod scope;
