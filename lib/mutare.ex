@@ -52,6 +52,17 @@ defmodule Mutare do
   end
 
   @doc """
+  The metamutant of some source, and its mutants. Raises `Mutare.Error` if it cannot be read.
+
+  There is no project to resolve calls against, so this assumes Kernel's defaults and reads no
+  `.mutare.exs`. `:mutators`, `:call_routes` and `:skip_call` apply. The metamutant's shape is
+  internal, and may change in any version.
+  """
+  @spec transform_string(String.t(), keyword()) :: {String.t(), [Mutation.t()]}
+  def transform_string(source, options \\ []),
+    do: Mutare.Render.string(source, Options.new!(File.cwd!(), [], options))
+
+  @doc """
   The results of the mutants that survived and that match every filter.
 
     * `path: "lib/cart"` - in this file or folder

@@ -10,17 +10,21 @@ defmodule Mutare.Options do
   @spec load!(Path.t(), keyword()) :: t()
   def load!(root, given) do
     root = Path.expand(root)
+    new!(root, ConfigFile.read!(root), given)
+  end
 
-    options =
-      Map.new(Table.all(), &{&1.key, &1.default})
-      |> Map.merge(check!(ConfigFile.read!(root), " in #{ConfigFile.name()}"))
-      |> Map.merge(check!(given, ""))
+  @doc "Like `load!/2`, with `config` in place of the file."
+  @spec new!(Path.t(), term(), keyword()) :: t()
+  def new!(root, config, given) do
+    defaults = Map.new(Table.all(), &{&1.key, &1.default})
+    configured = Map.merge(defaults, check!(config, " in #{ConfigFile.name()}"))
+    options = Map.merge(configured, check!(given, ""))
 
     skipped = for {module, name, arity} <- options.skip_call, do: {module, name, arity, :skip}
 
     Map.merge(options, %{
       root: root,
-      mutators: Mutators.expand!(options.mutators, root),
+      mutators: Mutators.expand!(options.mutators, configured.mutators, root),
       call_routes: Enum.uniq(skipped ++ options.call_routes),
       reporters: reporters!(Enum.uniq(options.reporters))
     })

@@ -27,11 +27,12 @@ defmodule Mutare.Scan do
 
   @spec run([source()], map()) :: [t()]
   def run(sources, options) do
-    {builtin, custom} = Enum.split_with(options.mutators, &is_binary/1)
+    {builtin, entries} = Enum.split_with(options.mutators, &is_binary/1)
+    custom = Runner.prepare(entries)
 
     settings = %{
       families: builtin,
-      custom: if(custom == [], do: [], else: Runner.families(custom)),
+      custom: Enum.map(custom, &Map.take(&1, [:name, :labels])),
       routes: Enum.map(options.call_routes, &route/1)
     }
 
@@ -75,8 +76,7 @@ defmodule Mutare.Scan do
         source
 
       source, %{handle: handle} ->
-        file = %{path: source.path, text: source.text, nodes: Native.scan_nodes(handle)}
-        %{source | proposals: Runner.propose(custom, file)}
+        %{source | proposals: Runner.propose(custom, source.path, Native.scan_nodes(handle))}
     end)
   end
 

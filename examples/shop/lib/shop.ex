@@ -3,10 +3,13 @@ defmodule Shop do
 
   alias Shop.{Cart, Coupon, Shipping}
 
-  @spec total(Cart.t(), Shipping.speed(), Coupon.t() | nil) :: non_neg_integer()
-  def total(cart, speed, coupon \\ nil) do
-    subtotal = Cart.subtotal(cart)
-    goods = subtotal - Coupon.discount(coupon, subtotal)
-    goods + Shipping.cost(goods, speed)
+  @spec checkout(Cart.t(), Shipping.speed(), Coupon.t() | nil, Date.t()) ::
+          {:ok, non_neg_integer()} | {:error, :expired}
+  def checkout(cart, speed, coupon, today) do
+    with :ok <- Coupon.check(coupon, today) do
+      subtotal = Cart.subtotal(cart)
+      goods = subtotal - Coupon.discount(coupon, subtotal)
+      {:ok, goods + Shipping.cost(goods, speed)}
+    end
   end
 end

@@ -2,20 +2,20 @@ defmodule Mutare.Options.Mutators do
   @moduledoc false
   # Flattens the `mutators` option into family names and `{module, options}`.
 
+  alias Mutare.Mutator.Loader
   alias Mutare.Options
 
-  @spec expand!(list(), Path.t()) :: [String.t() | {module(), term()}]
-  def expand!(entries, root) do
-    families = families()
+  @doc """
+  The mutators that `entries` name. `configured` are the entries of `.mutare.exs`, whose custom
+  mutators can be picked by name or by module, and then keep their options.
+  """
+  @spec expand!(list(), list(), Path.t()) :: [String.t() | {module(), term()}]
+  def expand!(entries, configured, root) do
+    Loader.load!(Keyword.keys(modules(configured ++ entries)), root)
+    known = %{families: families(), custom: modules(configured)}
 
-    case entries |> Enum.flat_map(&entry!(&1, families)) |> Enum.uniq() do
-      [] ->
-        Options.invalid!("The mutators option leaves no mutator on.")
-
-      mutators ->
-        Mutare.Mutator.Loader.load!(for({module, _} <- mutators, do: module), root)
-        mutators
-    end
+    with [] <- entries |> Enum.flat_map(&entry!(&1, known)) |> Enum.uniq(),
+         do: Options.invalid!("The mutators option leaves no mutator on.")
   end
 
   @doc "The text of `--list-mutators`."
@@ -59,18 +59,31 @@ defmodule Mutare.Options.Mutators do
     name
   end
 
-  defp entry!(all, families) when all in [:builtins, "builtins"], do: families
+  defp entry!(all, known) when all in [:builtins, "builtins"], do: known.families
 
-  defp entry!({:builtins, [except: names]}, families),
+  defp entry!({:builtins, [except: names]}, %{families: families}),
     do: families -- Enum.map(List.wrap(names), &family!(&1, families))
 
-  defp entry!({name, options} = entry, _families) do
+  defp entry!({name, options} = entry, _known) do
     module?(name) || Options.invalid!("#{inspect(name)} does not take #{inspect(options)}.")
     [entry]
   end
 
-  defp entry!(name, families),
-    do: if(module?(name), do: [{name, []}], else: [family!(name, families)])
+  defp entry!(name, known) do
+    named? = fn {module, _} -> module == name or "#{module.name()}" == "#{name}" end
+    picked = Enum.filter(known.custom, named?)
+
+    cond do
+      picked != [] and "#{name}" not in known.families -> picked
+      module?(name) -> [{name, []}]
+      true -> [family!(name, known.families)]
+    end
+  end
+
+  defp modules(entries) do
+    pairs = Enum.map(entries, &if(is_tuple(&1), do: &1, else: {&1, []}))
+    Enum.filter(pairs, &module?(elem(&1, 0)))
+  end
 
   defp module?(name), do: is_atom(name) and String.starts_with?("#{name}", "Elixir.")
 end

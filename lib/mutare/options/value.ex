@@ -140,8 +140,10 @@ defmodule Mutare.Options.Value do
   defp accept(value, true), do: {:ok, value}
   defp accept(_value, false), do: :error
 
-  defp module(":" <> name), do: String.to_atom(name)
-  defp module(name), do: Module.concat([name])
+  @doc "The module that `inspect/1` prints as `name`."
+  @spec module(String.t()) :: module()
+  def module(":" <> name), do: String.to_atom(name)
+  def module(name), do: Module.concat([name])
 
   defp expected(:boolean, _), do: "true or false."
   defp expected(:string, _), do: "a string that is not empty."

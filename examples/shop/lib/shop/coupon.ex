@@ -3,7 +3,9 @@ defmodule Shop.Coupon do
 
   @type t :: %{off: {:percent | :cents, pos_integer()}, expires: Date.t()}
 
-  @spec check(t(), Date.t()) :: :ok | {:error, :expired}
+  @spec check(t() | nil, Date.t()) :: :ok | {:error, :expired}
+  def check(nil, _today), do: :ok
+
   def check(coupon, today) do
     if Date.diff(coupon.expires, today) >= 0, do: :ok, else: {:error, :expired}
   end

@@ -19,8 +19,10 @@ pub struct MutableNode {
     pub to: usize,
     pub line: u32,
     pub zone: Zone,
-    /// A stage of a pipeline, whose text lacks the first argument.
-    pub piped: bool,
+    /// Source that can be parsed alone, so bare keywords have brackets here.
+    pub text: String,
+    /// For a pipe, the span of its last stage. `call` is then that stage's.
+    pub stage: Option<(usize, usize)>,
     pub call: Option<ResolvedCall>,
 }
 
@@ -33,7 +35,7 @@ pub struct ResolvedCall {
     pub is_macro: bool,
 }
 
-/// `from` and `to` are those of a [`MutableNode`].
+/// `from` and `to` are those of a [`MutableNode`] or of its stage.
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "nif", derive(rustler::NifMap))]
 pub struct Proposal {
@@ -49,20 +51,33 @@ fn is_mutable(analysis: &Analysis, node: Node) -> bool {
     // With one expression in it, a body or a block is that expression over again.
     let is_shell = matches!(node.kind(), Kind::Body | Kind::Block)
         && node.first_child().and_then(Node::next_sibling).is_none();
-    context.zone != Zone::Raw && context.form != Form::Syntax && !context.frozen && !is_shell
+    // An expression cannot stand for a key, nor for the keywords inside a list or a map.
+    let is_part = node.is(Kind::Key)
+        || node.is(Kind::Keywords) && !node.parent().is_some_and(|p| p.is(Kind::Arguments));
+    let is_value = context.zone != Zone::Raw && context.form != Form::Syntax;
+    is_value && !context.frozen && !is_shell && !is_part
 }
 
-/// Outermost first.
+/// The value and the stage, if `node` is Kernel's pipe.
+fn pipe<'t>(analysis: &Analysis, node: Node<'t>) -> Option<(Node<'t>, Node<'t>)> {
+    node.binary("|>")
+        .filter(|(_, stage)| analysis.context(*stage).form == Form::Stage)
+}
+
+/// Outermost first. A stage is no node of its own: its pipe stands for the call.
 pub fn nodes(file: &Scanned) -> Vec<MutableNode> {
     let describe = |node: Node| {
         let context = file.analysis.context(node);
-        let called = node.named_capture().map_or(node, |(call, _)| call.node);
+        let stage = pipe(&file.analysis, node).map(|(_, stage)| stage);
+        let captured = node.named_capture().map(|(call, _)| call.node);
+        let called = stage.or(captured).unwrap_or(node);
         MutableNode {
             from: node.from(),
             to: node.to(),
             line: node.line(),
             zone: context.zone,
-            piped: context.form == Form::Stage,
+            text: Code::of(node).text,
+            stage: stage.map(|stage| (stage.from(), stage.to())),
             call: file.analysis.callee(called).map(|callee| ResolvedCall {
                 module: callee.module.to_owned(),
                 name: callee.name.to_owned(),
@@ -74,7 +89,11 @@ pub fn nodes(file: &Scanned) -> Vec<MutableNode> {
     file.tree
         .root()
         .subtree()
+        .filter(|&node| file.analysis.context(node).form != Form::Stage)
         .filter(|&node| is_mutable(&file.analysis, node))
+        .filter(|&node| {
+            pipe(&file.analysis, node).is_none_or(|(_, stage)| is_mutable(&file.analysis, stage))
+        })
         .map(describe)
         .collect()
 }
