@@ -46,3 +46,21 @@ pub fn shortlist<'a>(
         })
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::Status::*;
+    use super::super::{Report, Settings, sample};
+    use super::*;
+
+    #[test]
+    fn the_worst_function_leads_and_each_line_and_function_gets_a_turn() {
+        let mut mutants = vec![("better", 1, Survived), ("better", 1, Killed)];
+        mutants.extend([2, 2, 2, 3].map(|line| ("worse", line, Survived)));
+        let (run, settings) = (sample::run(&mutants), Settings::default());
+        let report = Report::new(&run, &settings).unwrap();
+        let ranked = ranked(&report.worst_functions());
+        let lines: Vec<_> = ranked.iter().map(|(_, v)| v.mutant.line).collect();
+        assert_eq!(lines, [2, 3, 2, 1, 2]);
+    }
+}

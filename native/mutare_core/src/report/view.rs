@@ -231,26 +231,25 @@ impl<'a> FileView<'a> {
         }
     }
 
-    /// First and last lines of each stretch of uncovered mutants. A line on which a test reaches
-    /// another mutant ends a stretch.
+    /// First and last lines of each stretch of uncovered mutants. A stretch goes on over lines
+    /// without any only inside one function, and only until a test reaches some other mutant.
     pub fn uncovered(&self) -> Vec<(u32, u32)> {
         let mut ranges: Vec<(u32, u32)> = Vec::new();
-        let mut open = false;
+        let mut open = None;
         for line in self
             .verdicts
             .chunk_by(|a, b| a.mutant.line == b.mutant.line)
         {
-            let (number, tally) = (line[0].mutant.line, Tally::of(line.iter().copied()));
-            let is_reached = tally.covered_score().is_some();
-            if tally.count(Status::NoCoverage) == 0 {
-                open &= !is_reached;
-                continue;
+            let (mutant, tally) = (&line[0].mutant, Tally::of(line.iter().copied()));
+            if tally.count(Status::NoCoverage) > 0 {
+                let goes_on = open.replace(&mutant.function) == Some(&mutant.function);
+                match ranges.last_mut() {
+                    Some((_, last)) if goes_on || *last + 1 == mutant.line => *last = mutant.line,
+                    _ => ranges.push((mutant.line, mutant.line)),
+                }
+            } else if tally.covered_score().is_some() {
+                open = None;
             }
-            match ranges.last_mut() {
-                Some((_, last)) if open || *last + 1 == number => *last = number,
-                _ => ranges.push((number, number)),
-            }
-            open = true;
         }
         ranges
     }
@@ -299,4 +298,27 @@ pub fn line_ranges(ranges: &[(u32, u32)]) -> String {
         false => format!("{first}-{last}"),
     };
     ranges.iter().map(range).collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::sample::run;
+    use super::*;
+    use Status::*;
+
+    #[test]
+    fn uncovered_lines_join_within_a_function_until_a_test_reaches_one() {
+        let run = run(&[
+            ("f", 1, NoCoverage),
+            ("f", 2, Ignored),
+            ("f", 4, NoCoverage),
+            ("f", 5, Killed),
+            ("f", 6, NoCoverage),
+            ("g", 7, NoCoverage),
+            ("h", 9, NoCoverage),
+        ]);
+        let settings = Settings::default();
+        let report = Report::new(&run, &settings).unwrap();
+        assert_eq!(line_ranges(&report.files[0].uncovered()), "1-4, 6-7, 9");
+    }
 }
