@@ -7,6 +7,8 @@ defmodule Mutare.Command do
   @doc "Calls `fun`, and turns Mutare's errors into a message and exit status 1."
   @spec run((-> term())) :: :ok
   def run(fun) do
+    # Reports are UTF-8 even in the C locale, which many containers have.
+    for device <- [:standard_io, :standard_error], do: :io.setopts(device, encoding: :unicode)
     fun.()
     :ok
   rescue

@@ -74,6 +74,7 @@ defmodule Mutare.OptionsTest do
     options = load(root, "", "[mutators: [{:builtins, except: [:atom, :string]}, :integer]]")
     assert all -- options.mutators == Enum.filter(all, &(&1 in ["atom", "string"]))
     assert options.mutators -- all == []
+    assert ConfigFile.show(options) =~ "mutators: [builtins: [except: [:atom, :string]]]"
   end
 
   test "a machine format without a path takes standard output alone", %{tmp_dir: root} do
@@ -122,6 +123,7 @@ defmodule Mutare.OptionsTest do
           {"[call_routes: [{A, :b, 2, [:raw]}]]", "for each argument"},
           {"[macro_routes: []]", "call_routes"},
           {"%{seed: 1}", "must be a keyword list"},
+          {"# a\r[seed: 2]\r", "CR line ends"},
           {"[seed: ", ".mutare.exs could not be read"},
           {<<"# caf", 0xE9, "\n[]">>, "not UTF-8"}
         ] do

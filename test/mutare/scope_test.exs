@@ -1,6 +1,8 @@
 defmodule Mutare.ScopeTest do
   use ExUnit.Case, async: true
 
+  import Mutare.Shop, only: [git!: 2]
+
   alias Mutare.Scope
 
   @moduletag :tmp_dir
@@ -44,11 +46,6 @@ defmodule Mutare.ScopeTest do
       end
 
     for file <- Scope.select(project, scanned, options), mutant <- file.mutants, do: mutant.id
-  end
-
-  defp git!(repo, args) do
-    identity = ~w(-c user.name=Test -c user.email=test@example.com -c commit.gpgSign=false)
-    assert {_, 0} = System.cmd("git", identity ++ args, cd: repo, stderr_to_stdout: true)
   end
 
   test "paths may be relative, dotted or absolute", %{project: project} do

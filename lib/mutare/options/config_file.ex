@@ -2,7 +2,7 @@ defmodule Mutare.Options.ConfigFile do
   @moduledoc false
   # Reads `.mutare.exs`, and prints options in its form.
 
-  alias Mutare.Options.Table
+  alias Mutare.Options.{Mutators, Table}
 
   @name ".mutare.exs"
 
@@ -19,6 +19,8 @@ defmodule Mutare.Options.ConfigFile do
   defp evaluate!(path) do
     source = path |> File.read!() |> String.trim_leading("\uFEFF")
     String.valid?(source) || raise "It is not UTF-8 text. Save it as UTF-8."
+    # Elixir would read a first comment as running to the end of such a file.
+    source =~ ~r/\r(?!\n)/ && raise "It has CR line ends. Save it with LF or CRLF."
     {value, _binding} = Code.eval_string(source, [], file: path)
     value || []
   catch
@@ -33,6 +35,8 @@ defmodule Mutare.Options.ConfigFile do
   @doc "The text of a file that gives these options."
   @spec show(Mutare.Options.t()) :: String.t()
   def show(options) do
+    options = Map.update!(options, :mutators, &Mutators.abridge/1)
+
     groups =
       for {group, rows} <- Table.groups(), group != :"Look and exit" do
         ["# #{group}\n" | for(%{key: key} <- rows, do: "#{key}: #{term(options[key])},\n")]

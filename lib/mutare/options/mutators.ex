@@ -18,6 +18,20 @@ defmodule Mutare.Options.Mutators do
          do: Options.invalid!("The mutators option leaves no mutator on.")
   end
 
+  @doc "The shortest entries that expand to these mutators."
+  @spec abridge([String.t() | {module(), term()}]) :: list()
+  def abridge(mutators) do
+    {on, custom} = Enum.split_with(mutators, &is_binary/1)
+
+    case families() -- on do
+      [] -> [:builtins | custom]
+      off when length(off) < length(on) -> [{:builtins, except: atoms(off)} | custom]
+      _off -> atoms(on) ++ custom
+    end
+  end
+
+  defp atoms(names), do: Enum.map(names, &String.to_atom/1)
+
   @doc "The text of `--list-mutators`."
   @spec list(Options.t()) :: String.t()
   def list(options) do
