@@ -1,5 +1,6 @@
 //! Places the mutants of expressions, and those that no gate can hold.
 
+use super::heads::is_searched;
 use super::{Obstacle, Placer, Spot, Subject};
 use crate::render::facts::COMPARISONS;
 use crate::render::flatten::flatten;
@@ -65,18 +66,12 @@ impl<'t> Placer<'t> {
 
     /// `a in b` evaluates `b` first unless it can see a list or a range there.
     fn is_read_first(&self, node: Node<'t>) -> bool {
-        let outer = node.wrapped();
-        let test = outer
-            .parent()
-            .filter(|test| matches!(test.op(), "in" | "not in"));
-        test.and_then(Node::operands).is_some_and(|(left, right)| {
-            let inner = node.unwrapped();
-            let is_spelt_out = inner.is(Kind::List) || matches!(inner.op(), ".." | "//");
-            right == outer
-                && is_spelt_out
-                && !self.facts.of(left).harmless
-                && !self.facts.of(right).harmless
-        })
+        let inner = node.unwrapped();
+        let is_spelt_out = inner.is(Kind::List) || matches!(inner.op(), ".." | "//");
+        let mut operands = node.wrapped().parent().into_iter().flat_map(Node::children);
+        is_spelt_out
+            && is_searched(node)
+            && operands.all(|operand| !self.facts.of(operand).harmless)
     }
 
     fn is_last_argument(&self, keywords: Node<'t>) -> bool {

@@ -46,10 +46,16 @@ pub struct Head<'t> {
 
 #[derive(Debug)]
 pub enum Gate<'t> {
-    /// `value` at `path` in the literal `root`, whose own text on one line is `at_rest`.
+    /// `value` at `path` in the literal or attribute `root`.
     Literal {
         root: Node<'t>,
-        at_rest: String,
+        path: Path,
+        value: String,
+    },
+    /// The same for the attribute in `x in @root`, whose `list` a guard has to spell out.
+    Member {
+        root: Node<'t>,
+        list: Node<'t>,
         path: Path,
         value: String,
     },
@@ -116,6 +122,9 @@ impl<'t> Placer<'t> {
             if defaults(head).next().is_some() {
                 return Err(Obstacle::DefaultsDropped);
             }
+            if self.is_overridden(head) {
+                return Err(Obstacle::Overridden);
+            }
             Some(Gate::Drop)
         } else if subject.change == Change::DropGuard {
             head.alternatives().next().map(|part| Gate::Test {
@@ -135,6 +144,18 @@ impl<'t> Placer<'t> {
             None
         };
         Ok(gate.map(|gate| Spot::Gated { head, gate }))
+    }
+
+    /// Dropping the only clause of an override, or of what it overrides, drops the override.
+    fn is_overridden(&self, head: Head<'t>) -> bool {
+        let Some(def) = head.node.def().filter(|_| self.has_overrides) else {
+            return false;
+        };
+        let statements = head.node.parent().into_iter().flat_map(Node::children);
+        let mut overrides = statements
+            .filter_map(Node::call)
+            .filter(|call| call.name() == "defoverridable");
+        overrides.any(|call| call.node.text().contains(def.name()))
     }
 
     fn head(&self, node: Node<'t>) -> Option<Head<'t>> {
@@ -213,36 +234,48 @@ impl<'t> Placer<'t> {
 
     fn literal(&self, subject: &Subject<'t>, head: Head<'t>) -> Option<Gate<'t>> {
         let (inner, value) = subject.constant.as_ref()?;
-        let node = subject.node;
-        let (root, path) = if self.context(node).zone == Zone::Guard {
-            let is_constant = subject.attribute.is_some() || self.facts.of(node).exact;
-            (is_constant && is_guard_operand(node)).then(|| (node, inner.clone()))?
-        } else {
-            let kind = literal(value).filter(|&kind| kind != Literal::Loose)?;
-            let mut exact = self
-                .paths
-                .outwards(node, value)
-                .take_while(|(outer, _)| self.facts.of(*outer).exact);
-            let first = exact.next()?;
-            let (root, path) = exact
-                .filter(|(outer, _)| !outer.is(Kind::Keywords))
-                .last()
-                .unwrap_or(first);
-            self.takes_variable(root, kind, head)
-                .then_some((root, path))?
-        };
-        // The first mutant of a large literal would do, but there are few of those in heads.
-        let at_rest = if root.is(Kind::Key) {
-            key_value(root.text())
-        } else {
-            root.text().to_owned()
-        };
-        let at_rest = flatten(at_rest, root.line())?;
-        Some(Gate::Literal {
+        let (node, value) = (subject.node, value.clone());
+        let in_guard = self.context(node).zone == Zone::Guard;
+        if let Some(attribute) = subject.attribute {
+            let (path, list) = (inner.clone(), self.file.tree.node(attribute.value));
+            let is_flat = || {
+                list.is(Kind::List)
+                    && list
+                        .last_child()
+                        .is_some_and(|last| !last.is(Kind::Keywords))
+            };
+            return if is_guard_operand(node) {
+                Some(Gate::Literal {
+                    root: node,
+                    path,
+                    value,
+                })
+            } else if is_searched(node) && !path.is_empty() && is_flat() {
+                Some(Gate::Member {
+                    root: node,
+                    list,
+                    path,
+                    value,
+                })
+            } else {
+                None
+            };
+        }
+        let kind = literal(&value).filter(|&kind| in_guard || kind != Literal::Loose)?;
+        let (root, path) = (self.paths.outwards(node, &value))
+            .take_while(|(outer, _)| self.facts.of(*outer).exact)
+            .filter(|(outer, _)| {
+                if in_guard {
+                    is_guard_operand(*outer)
+                } else {
+                    !outer.is(Kind::Keywords)
+                }
+            })
+            .last()?;
+        (in_guard || self.takes_variable(root, kind, head)).then_some(Gate::Literal {
             root,
-            at_rest,
             path,
-            value: value.clone(),
+            value,
         })
     }
 
@@ -396,15 +429,20 @@ fn defaults(head: Head<'_>) -> impl Iterator<Item = Range<usize>> {
     parameters.filter_map(|parameter| Some(parameter.binary("\\\\")?.0.to()..parameter.to()))
 }
 
+/// Whether `node` is what an `in` looks through.
+pub(super) fn is_searched(node: Node) -> bool {
+    let outer = node.wrapped();
+    let test = outer
+        .parent()
+        .filter(|test| matches!(test.op(), "in" | "not in"));
+    test.is_some_and(|test| test.first_child() != Some(outer))
+}
+
 /// Whether any guard expression can stand where the literal `node` does.
 fn is_guard_operand(node: Node) -> bool {
-    let outer = node.wrapped();
-    let Some(parent) = outer.parent().filter(|_| !node.is(Kind::Key)) else {
-        return false;
-    };
-    match parent.op() {
-        "in" | "not in" => parent.first_child() == Some(outer),
-        ".." | "//" | "::" => false,
-        _ => !parent.is(Kind::Bitstring),
-    }
+    let reads_spelling =
+        |parent: Node| parent.is(Kind::Bitstring) || matches!(parent.op(), ".." | "//" | "::");
+    !matches!(node.kind(), Kind::Key | Kind::Keywords)
+        && !is_searched(node)
+        && !node.wrapped().parent().is_some_and(reads_spelling)
 }

@@ -67,6 +67,7 @@ pub enum Obstacle {
     CompileTime,
     Hook,
     DefaultsDropped,
+    Overridden,
     Unreadable,
     NoHost,
 }
@@ -77,6 +78,7 @@ impl Obstacle {
             Self::CompileTime => "it takes effect while the module compiles",
             Self::Hook => "an @on_definition hook reads the function's head",
             Self::DefaultsDropped => "it removes a clause that declares default arguments",
+            Self::Overridden => "it removes a clause of a function that is overridden",
             Self::Unreadable => "the edited code cannot be parsed on its own",
             Self::NoHost => "no expression or clause around it can hold a switch",
         }
@@ -89,6 +91,7 @@ pub struct Placer<'t> {
     paths: Paths,
     /// Whether a function's heads have to stay as they are.
     hooked: bool,
+    has_overrides: bool,
     pub names: Names<'t>,
 }
 
@@ -116,6 +119,7 @@ impl<'t> Placer<'t> {
             facts: Facts::new(file),
             paths: Paths::new(&file.tree),
             hooked,
+            has_overrides: file.text().contains("defoverridable"),
             names: Names::new(file, key),
         }
     }

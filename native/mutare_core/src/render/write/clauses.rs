@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Writer, push_once};
+use crate::render::flatten::flatten;
 use crate::render::place::{Construct, Gate, Head, HeadKind, key_value};
 use crate::render::selector::{self, Changes};
 use crate::render::splice::Layer;
@@ -13,17 +14,16 @@ use crate::syntax::{Kind, Node, NodeId};
 /// What the mutants do to one head.
 struct Gates<'t> {
     head: Head<'t>,
-    literals: BTreeMap<NodeId, Mutated>,
+    literals: BTreeMap<NodeId, Vec<Mutation>>,
+    /// The values of those among the literals that are attributes after `in`.
+    lists: HashMap<NodeId, Node<'t>>,
     tests: BTreeMap<NodeId, Vec<(u32, String)>>,
     copies: Vec<(u32, String)>,
     drops: Vec<u32>,
 }
 
-struct Mutated {
-    at_rest: String,
-    /// Each mutant's number, path and value.
-    changes: Vec<(u32, Vec<String>, String)>,
-}
+/// A mutant's number, and the value that it puts at a path.
+type Mutation = (u32, Vec<String>, String);
 
 /// Clauses that are sure to end up in one function: their block, name and arity, and how many
 /// `defoverridable` come before them.
@@ -81,26 +81,30 @@ impl<'t> Constructs<'t> {
             .or_insert_with(|| Gates {
                 head,
                 literals: BTreeMap::new(),
+                lists: HashMap::new(),
                 tests: BTreeMap::new(),
                 copies: Vec::new(),
                 drops: Vec::new(),
             });
         match gate {
-            Gate::Literal {
-                root,
-                at_rest,
-                path,
-                value,
-            } => {
-                let blank = Mutated {
-                    at_rest,
-                    changes: Vec::new(),
-                };
+            Gate::Literal { root, path, value } => {
                 gates
                     .literals
                     .entry(root.id())
-                    .or_insert(blank)
-                    .changes
+                    .or_default()
+                    .push((number, path, value));
+            }
+            Gate::Member {
+                root,
+                list,
+                path,
+                value,
+            } => {
+                gates.lists.insert(root.id(), list);
+                gates
+                    .literals
+                    .entry(root.id())
+                    .or_default()
                     .push((number, path, value));
             }
             Gate::Test { part, code } => {
@@ -114,11 +118,7 @@ impl<'t> Constructs<'t> {
 
 impl Gates<'_> {
     fn numbers(&self) -> impl Iterator<Item = u32> {
-        let literals = self
-            .literals
-            .values()
-            .flat_map(|one| &one.changes)
-            .map(|change| change.0);
+        let literals = self.literals.values().flatten().map(|change| change.0);
         let copies = self
             .tests
             .values()
@@ -150,9 +150,22 @@ impl Table {
         }
     }
 
-    /// Lets a mutant change the last element.
-    fn change(&mut self, number: u32, path: &[String], value: &str) {
-        let path = [&[(self.at_rest.len() - 1).to_string()], path].concat();
+    /// Adds each element of a list, and gives the code of the list.
+    fn push_each(&mut self, list: Node, mutations: &[Mutation]) -> String {
+        let first = self.at_rest.len();
+        let elements = selector::join(list.children().map(|item| self.push(&constant(item))));
+        for (number, path, value) in mutations {
+            let index: usize = path[0]
+                .parse()
+                .expect("a path into a list starts with a position");
+            self.change(*number, first + index, &path[1..], value);
+        }
+        format!("([{elements}])")
+    }
+
+    /// `index` counts from 0.
+    fn change(&mut self, number: u32, index: usize, path: &[String], value: &str) {
+        let path = [&[index.to_string()], path].concat();
         self.changes
             .entry(number)
             .or_default()
@@ -166,7 +179,7 @@ impl Table {
         replacing: impl Iterator<Item = u32>,
     ) -> String {
         let test = self.push("true");
-        removing.for_each(|number| self.change(number, &[], "false"));
+        removing.for_each(|number| self.change(number, self.at_rest.len() - 1, &[], "false"));
         for number in replacing {
             self.changes
                 .entry(number)
@@ -175,6 +188,16 @@ impl Table {
         }
         test
     }
+}
+
+/// A literal as an expression on one line.
+fn constant(node: Node) -> String {
+    let text = if node.is(Kind::Key) {
+        key_value(node.text())
+    } else {
+        node.text().to_owned()
+    };
+    flatten(text, node.line()).expect("a literal parses on its own")
 }
 
 impl<'t> Writer<'_, 't> {
@@ -264,11 +287,17 @@ impl<'t> Writer<'_, 't> {
         let (head, tree) = (gates.head, &self.file.tree);
         let mut tests = Vec::new();
         let mut pinned_keys = BTreeMap::new();
-        for (&id, mutated) in &gates.literals {
+        for (&id, mutations) in &gates.literals {
             let root = tree.node(id);
-            let element = table.push(&mutated.at_rest);
-            for (number, path, value) in &mutated.changes {
-                table.change(*number, path, value);
+            if let Some(&list) = gates.lists.get(&id) {
+                self.splices
+                    .substitute(root, table.push_each(list, mutations));
+                continue;
+            }
+            let at_rest = constant(root);
+            let element = table.push(&at_rest);
+            for (number, path, value) in mutations {
+                table.change(*number, table.at_rest.len() - 1, path, value);
             }
             let variable = self.names.variable(root, format!("p{id}"));
             let is_key = root.is(Kind::Key)
@@ -281,7 +310,7 @@ impl<'t> Writer<'_, 't> {
             } else if is_key && table.variable.is_none() {
                 tests.push(selector::mark(
                     "true",
-                    &[&table.slot, &table.at_rest.len(), &mutated.at_rest],
+                    &[&table.slot, &table.at_rest.len(), &at_rest],
                 ));
             } else if is_key || head.kind == HeadKind::Match {
                 table.pins += &format!("{variable} = {element}; ");
