@@ -64,26 +64,25 @@ pub fn mutants(path: &str, editor: Editor) -> (Vec<Mutant>, Vec<Site>) {
     )
 }
 
-/// The edit without the bytes that it leaves as they are, or `None` if that is all of them.
-fn difference<'e>(text: &str, edit: &'e Edit) -> Option<(usize, usize, &'e [u8])> {
+/// The shortest and latest edit that gives the same program, or `None` if nothing changes.
+fn difference(text: &str, edit: &Edit) -> Option<(usize, usize, Vec<u8>)> {
     let (old, new) = (
         text[edit.span.clone()].as_bytes(),
         edit.replacement.as_bytes(),
     );
-    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..]
-        .iter()
-        .rev()
-        .zip(new[head..].iter().rev())
-        .take_while(|(a, b)| a == b)
+    if old == new {
+        return None;
+    }
+    // Reading on past the span makes one edit of taking either `a` out of `aa`.
+    let patched = || new.iter().chain(&text.as_bytes()[edit.span.end..]).copied();
+    let head = (patched().zip(&text.as_bytes()[edit.span.start..]))
+        .take_while(|(a, b)| a == *b)
         .count();
-    (old != new).then(|| {
-        (
-            edit.span.start + head,
-            edit.span.end - tail,
-            &new[head..new.len() - tail],
-        )
-    })
+    let shared = head.min(old.len()).min(new.len());
+    let ends = old[shared..].iter().rev().zip(new[shared..].iter().rev());
+    let unchanged = shared + ends.take_while(|(a, b)| a == b).count();
+    let inserted = patched().skip(head).take(new.len() - unchanged).collect();
+    Some((edit.span.start + head, old.len() - unchanged, inserted))
 }
 
 /// Made from lines and columns, so that a checkout with CRLF line ends has the same ids.

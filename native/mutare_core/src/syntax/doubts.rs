@@ -33,6 +33,23 @@ pub(super) fn mask(text: &str) -> Cow<'_, [u8]> {
     masked
 }
 
+/// Turns the semicolon of `"#{a;b}"`, which tree-sitter rejects, into an operator. The
+/// interpolation is then withheld. Says whether there was one.
+pub(super) fn mask_semicolons(text: &str, masked: &mut [u8]) -> bool {
+    let mut found = false;
+    for (open, _) in text.match_indices("#{") {
+        let inside = text[open + 2..]
+            .split(['{', '}', '\n'])
+            .next()
+            .unwrap_or_default();
+        for (at, _) in inside.match_indices(';') {
+            masked[open + 2 + at] = b'*';
+            found = true;
+        }
+    }
+    found
+}
+
 /// Where an upper-case sigil that starts at `tilde` closes, or else where its line ends.
 fn raw_sigil_close(text: &str, tilde: usize) -> Option<usize> {
     let bytes = text.as_bytes();
@@ -92,11 +109,12 @@ fn doubt(node: Node<'_>) -> Option<(Node<'_>, &'static str)> {
                 "a field named `not` before `in`; add parentheses",
             ))
         }
-        Kind::Interpolation if node.text().contains('\n') => (node.subtree().any(joins_lines))
-            .then_some((
+        Kind::Interpolation if node.text().contains(['\n', ';']) => {
+            (node.subtree().any(joins_lines)).then_some((
                 node,
                 "two expressions in one interpolation; add parentheses",
-            )),
+            ))
+        }
         _ => None,
     }
 }
@@ -127,8 +145,11 @@ fn statement(node: Node<'_>) -> Node<'_> {
         .unwrap_or(node)
 }
 
-/// Whether tree-sitter read on past a line break at which Elixir ends an expression.
+/// Whether tree-sitter read on past a line break or a semicolon at which Elixir ends an expression.
 fn joins_lines(node: Node) -> bool {
+    if &node.tree().text()[node.op_span()] == ";" {
+        return true;
+    }
     let resumes = match node.call() {
         Some(call) => call.arguments.map(Node::from),
         None => {

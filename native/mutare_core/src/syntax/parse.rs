@@ -127,7 +127,11 @@ impl Tree {
     /// Parses text of any size, such as a metamutant.
     pub fn parse_to_depth(text: String, max_depth: usize) -> Result<Tree, Refusal> {
         let lines = Lines::new(&text);
-        let raw = raw_parse(&doubts::mask(&text));
+        let mut masked = doubts::mask(&text);
+        let mut raw = raw_parse(&masked);
+        if raw.root_node().has_error() && doubts::mask_semicolons(&text, masked.to_mut()) {
+            raw = raw_parse(&masked);
+        }
         if raw.root_node().has_error() {
             return Err(Refusal::Syntax(lines.line(first_error(&raw))));
         }
