@@ -24,4 +24,11 @@ defmodule Mutare.Mutation do
         }
 
   defstruct ~w(id number path from to line column replacement family labels function ignored)a
+
+  @doc "The plain patch: the file's `source` with this one edit."
+  @spec patch(t(), String.t()) :: String.t()
+  def patch(mutant, source) do
+    binary_part(source, 0, mutant.from) <>
+      mutant.replacement <> binary_slice(source, mutant.to..-1//1)
+  end
 end

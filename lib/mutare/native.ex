@@ -59,6 +59,28 @@ defmodule Mutare.Native do
 
   ## Sandbox and plan
 
+  @spec sandbox_lock(Path.t()) :: {:ok, reference() | nil} | {:error, String.t()}
+  def sandbox_lock(_path), do: :erlang.nif_error(:not_loaded)
+
+  @spec sandbox_unlock(reference()) :: boolean()
+  def sandbox_unlock(_lock), do: :erlang.nif_error(:not_loaded)
+
+  @spec sandbox_mirror(map()) :: {:ok, {}} | {:error, String.t()}
+  def sandbox_mirror(_mirror), do: :erlang.nif_error(:not_loaded)
+
+  @spec sandbox_digests(Path.t(), Path.t()) ::
+          {:ok, [{Path.t(), non_neg_integer()}]} | {:error, String.t()}
+  def sandbox_digests(_root, _skip), do: :erlang.nif_error(:not_loaded)
+
+  @spec sandbox_relocate(binary(), map()) :: binary()
+  def sandbox_relocate(_beam, _relocation), do: :erlang.nif_error(:not_loaded)
+
+  @spec plan([map()], map(), map()) :: [map()]
+  def plan(_candidates, _evidence, _settings), do: :erlang.nif_error(:not_loaded)
+
+  @spec plan_limits(map(), boolean(), map()) :: %{quick: map(), patient: map()}
+  def plan_limits(_probed, _test?, _policy), do: :erlang.nif_error(:not_loaded)
+
   ## Report
 
   def report_formats, do: :erlang.nif_error(:not_loaded)

@@ -1,0 +1,228 @@
+defmodule Mutare.Engine.Lanes do
+  @moduledoc false
+  # Takes one step of a mutant's plan in a slot. No kill leaves here without its control.
+
+  alias Mutare.Engine.{Plan, Probe, Sandbox, Slot}
+  alias Mutare.Worker.{Bench, Lane, Suite}
+
+  @typedoc "`files` are the test files by position. `patch_limit` allows for a compile at boot."
+  @type setup :: %{
+          recipe: Slot.recipe(),
+          bench: {[Bench.test()], Bench.limits()},
+          switches: [atom()],
+          files: tuple(),
+          patch_limit: map() | nil
+        }
+  @type job :: %{
+          :step => Plan.step(),
+          :switch => :mutare_rt.switch(),
+          :recompile => [non_neg_integer()],
+          :patch => {Path.t(), binary()} | nil,
+          optional(atom()) => term()
+        }
+  @typedoc "`:unreached` passed, but the mutant's branch never ran."
+  @type outcome :: Bench.verdict() | :unreached | {:poisoned | :error, String.t()}
+
+  # A control on a new worker stands for this many times its own duration.
+  @control_lifetime 15
+  @tries 3
+
+  @spec take(Slot.t(), setup(), job()) :: {outcome(), Slot.t()}
+  def take(slot, setup, %{step: {:warm, step}} = job) do
+    case live(slot, setup, Lane.Warm, :run, [job.switch, step.tests, step.groups]) do
+      {{:spoiled, suspect}, slot} -> carefully(slot, setup, job, suspect)
+      {{:died, _}, slot} -> carefully(slot, setup, job, nil)
+      decided -> decided
+    end
+  end
+
+  def take(slot, setup, %{step: {:reload, step}} = job) do
+    args = [job.switch, paths(setup, step.files), setup.recipe.compile_limit]
+
+    with {{:died, _}, slot} <- live(slot, setup, Lane.Reload, :run, args),
+         do: {{:doubt, nil, "ends the VM"}, slot}
+  end
+
+  def take(slot, setup, %{step: {:fresh, %{tests: tests}}} = job) do
+    stale = paths(setup, job.recompile)
+    run = fn slot, switches -> fresh(slot, setup, switches, stale, tests || :all) end
+
+    case controlled(slot, {:fresh, tests}, &run.(&1, [job.switch]), &run.(&1, [])) do
+      {{:error, _}, slot} when tests != nil -> {{:doubt, nil, "does not pass alone"}, slot}
+      decided -> decided
+    end
+  end
+
+  def take(slot, setup, %{step: {:patch, step}} = job) do
+    recipe = put_in(setup.recipe.boot.limit, setup.patch_limit).recipe
+    {soon, later} = Enum.split(paths(setup, step.first), 1)
+    last = if step.files, do: paths(setup, step.files), else: :rest
+    run = fn slot, patch, batches -> plain(slot, recipe, setup.bench, patch, batches) end
+    batches = Enum.reject([soon, later, last], &(&1 == []))
+    controlled(slot, :patch, &run.(&1, job.patch, batches), &run.(&1, nil, [:rest]))
+  end
+
+  @doc "Runs the whole suite on the original, with no limits."
+  @spec original(Slot.t(), Slot.recipe()) :: {outcome(), Slot.t()}
+  def original(slot, recipe), do: plain(slot, recipe, {[], %{unknown: %{}}}, nil, [:rest])
+
+  defp paths(setup, files), do: Enum.map(files, &elem(setup.files, &1))
+
+  ## Live workers
+
+  defp live(slot, setup, module, function, args) do
+    case warm_worker(slot, setup, 2) do
+      {:ok, slot} ->
+        case Slot.call(slot, module, function, args) do
+          {:died, _} = death -> {death, Slot.retire(slot)}
+          {{:spoiled, _} = verdict, _worn?} -> {verdict, Slot.retire(slot)}
+          {verdict, worn?} -> {verdict, if(worn?, do: Slot.retire(slot), else: slot)}
+        end
+
+      {{_kind, detail}, slot} ->
+        {{:error, "no worker would start: #{brief(setup.recipe, detail)}"}, slot}
+    end
+  end
+
+  defp warm_worker(%{ready: :bench} = slot, _setup, _tries), do: {:ok, slot}
+
+  defp warm_worker(slot, %{recipe: recipe} = setup, tries) do
+    prepare = &set_up_bench(&1, setup.bench, setup.switches)
+
+    if slot.ready == Probe.purpose(recipe) and prepare.(slot) == :ok do
+      {:ok, %{slot | ready: :bench}}
+    else
+      with {{_, _}, slot} when tries > 1 <- Slot.ensure(slot, recipe, :bench, prepare),
+           do: warm_worker(slot, setup, tries - 1)
+    end
+  end
+
+  defp set_up_bench(slot, {tests, limits}, resting),
+    do: Slot.call(slot, Bench, :setup, [tests, limits, resting])
+
+  defp carefully(slot, setup, %{step: {:warm, step}} = job, suspect) do
+    _ = Slot.notes(:running)
+
+    with {{:died, _}, slot} <-
+           live(slot, setup, Lane.Warm, :run_carefully, [job.switch, step.tests, suspect]) do
+      case Slot.notes(:running) do
+        [{_, _} = id | _] -> {{:detected, :killed, id, "ended the VM"}, slot}
+        _ -> {{:doubt, suspect, "ends the VM"}, slot}
+      end
+    end
+  end
+
+  ## New workers
+
+  # A failure that did not repeat in its worker counts once the same test fails in another.
+  defp controlled(slot, name, run, control, doubted \\ []) do
+    case run.(slot) do
+      {{:doubt, id, _}, slot} ->
+        cond do
+          id in doubted ->
+            check({:detected, :killed, id, "failed after other tests"}, slot, name, control)
+
+          length(doubted) + 1 < @tries ->
+            controlled(slot, name, run, control, [id | doubted])
+
+          true ->
+            {{:error, "a different test failed each time"}, slot}
+        end
+
+      {{kind, _} = outcome, slot} when kind == :poisoned ->
+        check(outcome, slot, name, control)
+
+      {{:detected, _, _, _} = outcome, slot} ->
+        check(outcome, slot, name, control)
+
+      passed ->
+        passed
+    end
+  end
+
+  defp check(outcome, slot, name, control, tries \\ 2) do
+    now = System.monotonic_time(:millisecond)
+
+    if Map.get(slot.memo, {:control, name}, now) > now do
+      {outcome, slot}
+    else
+      case control.(slot) do
+        {passed, slot} when passed in [:passed, :unreached] ->
+          lifetime = @control_lifetime * (System.monotonic_time(:millisecond) - now)
+          {outcome, put_in(slot.memo[{:control, name}], now + lifetime)}
+
+        {_, slot} when tries > 1 ->
+          check(outcome, slot, name, control, tries - 1)
+
+        {failure, slot} ->
+          {{:error,
+            "the tests fail without the mutant too: #{elem(failure, tuple_size(failure) - 1)}"},
+           slot}
+      end
+    end
+  end
+
+  defp fresh(slot, %{recipe: recipe} = setup, switches, stale, tests) do
+    {booted, slot} = Slot.boot(slot, recipe, switches)
+
+    outcome =
+      with {:ok, _} <- started(booted, recipe),
+           {:ok, _} <- compiled(Slot.load_tests(slot, recipe, stale), recipe),
+           :ok <- set_up_bench(slot, setup.bench, []),
+           {:passed, ran?} <- Slot.call(slot, Lane.Whole, :fresh, [tests]) do
+        if ran?, do: :passed, else: :unreached
+      else
+        {verdict, ran?} when is_boolean(ran?) -> verdict
+        other -> ended(other)
+      end
+
+    {outcome, Slot.retire(slot)}
+  end
+
+  defp plain(slot, recipe, bench, patch, batches) do
+    {booted, slot} = Slot.boot(slot, recipe, {:plain, patch})
+
+    outcome =
+      with {:ok, _} <- started(booted, recipe),
+           :ok <- set_up_bench(slot, bench, []) do
+        Enum.find_value(
+          batches,
+          :passed,
+          &with(:passed <- plain_batch(slot, recipe, &1), do: nil)
+        )
+      end
+
+    {ended(outcome), Slot.retire(slot)}
+  end
+
+  defp plain_batch(slot, recipe, batch) do
+    with {:ok, loaded} <-
+           compiled(Slot.call(slot, Suite, :compile, [batch, recipe.compile_limit]), recipe) do
+      paths = Enum.map(loaded.units, & &1.path)
+
+      Slot.call(
+        slot,
+        Lane.Whole,
+        :plain,
+        if(batch == :rest, do: [[nil | paths], [after_suite: :own]], else: [paths, []])
+      )
+    end
+  end
+
+  defp started({:uncompilable, message}, recipe), do: {:poisoned, brief(recipe, message)}
+
+  defp started(outcome, _recipe),
+    do: stage(outcome, "the application or the test helper no longer starts")
+
+  defp compiled(outcome, _recipe), do: stage(outcome, "the tests no longer compile")
+
+  defp stage({:failed, _}, what), do: {:detected, :killed, nil, what}
+  defp stage({:breach, kind}, _what), do: Bench.detected({:breach, nil, kind})
+  defp stage(outcome, _what), do: outcome
+
+  defp ended({:died, _}), do: {:detected, :killed, nil, "ended the VM"}
+  defp ended(outcome), do: outcome
+
+  defp brief(recipe, detail),
+    do: recipe.sandbox |> Sandbox.unbox("#{detail}") |> String.slice(0, 300)
+end

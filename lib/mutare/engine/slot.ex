@@ -1,0 +1,160 @@
+defmodule Mutare.Engine.Slot do
+  @moduledoc false
+  # A box, a database partition, and at most one worker at a time that uses them.
+
+  alias Mutare.Engine.{Sandbox, Sharing, VM}
+  alias Mutare.Worker
+
+  @typedoc "`ready` names what the worker was prepared for. `memo` outlives workers."
+  @type t :: %{
+          index: pos_integer(),
+          pool: pid(),
+          memory_mb: pos_integer(),
+          vm: VM.t() | nil,
+          spare: VM.t() | nil,
+          ready: term(),
+          memo: map()
+        }
+  @typedoc """
+  How workers boot. `units` are the compiled test files, of which those in `uncached` do something
+  as they compile and so are compiled in every worker.
+  """
+  @type recipe :: %{
+          sandbox: Sandbox.t(),
+          boot: map(),
+          partition: Sharing.partition() | nil,
+          units: [Worker.Suite.unit()],
+          uncached: [Path.t()],
+          compile_limit: Worker.Watch.cost() | nil
+        }
+  @type failure :: {:failed | :uncompilable | :died, String.t()} | {:breach, atom()}
+
+  # A worker that runs tests reports many times a second.
+  @silence_ms 60_000
+
+  @spec new(pos_integer(), pid(), pos_integer()) :: t()
+  def new(index, pool, memory_mb),
+    do: %{
+      index: index,
+      pool: pool,
+      memory_mb: memory_mb,
+      vm: nil,
+      spare: nil,
+      ready: nil,
+      memo: %{}
+    }
+
+  @spec preboot(t()) :: t()
+  def preboot(slot), do: %{slot | spare: slot.spare || VM.start(slot.memory_mb)}
+
+  @spec retire(t()) :: t()
+  def retire(slot) do
+    if slot.vm, do: VM.stop(slot.vm)
+    %{slot | vm: nil, ready: nil}
+  end
+
+  @spec close(t()) :: :ok
+  def close(slot) do
+    if slot.spare, do: VM.close(slot.spare)
+    if slot.vm, do: VM.stop(slot.vm), else: :ok
+  end
+
+  @doc "Applies a function in the worker. The notes that it sends gather in the process dictionary."
+  @spec call(t(), module(), atom(), list()) :: term() | VM.death()
+  def call(slot, module, function, args) do
+    with {:ok, answer} <-
+           VM.call(slot.vm, {module, function, args},
+             on_note: &note(&1, slot),
+             silence: @silence_ms
+           ),
+         do: answer
+  end
+
+  defp note({:idle, idle?}, slot), do: send(slot.pool, {:idle, self(), idle?})
+
+  defp note({key, value}, _slot),
+    do: Process.put({:note, key}, [value | Process.get({:note, key}, [])])
+
+  @doc "Takes the worker's notes under `key`, the latest first."
+  @spec notes(atom()) :: list()
+  def notes(key), do: Process.delete({:note, key}) || []
+
+  @doc """
+  Replaces the worker with one that has run `mix test` up to its test files. `mutant` is the
+  switches to set, or `{:plain, patch}` for the original with any one file replaced.
+  """
+  @spec boot(t(), recipe(), [:mutare_rt.switch()] | {:plain, {Path.t(), binary()} | nil}) ::
+          {{:ok, Worker.Boot.info()} | failure(), t()}
+  def boot(slot, %{sandbox: sandbox} = recipe, mutant) do
+    {vm, slot} = {slot.spare || VM.start(slot.memory_mb), retire(%{slot | spare: nil})}
+    slot = %{slot | vm: vm}
+    tree = Sandbox.tree(sandbox, slot.index)
+    plain? = is_tuple(mutant)
+    Sandbox.reset(sandbox, slot.index, if(plain?, do: :plain, else: :metamutant))
+    with {:plain, {path, text}} <- mutant, do: patch(Path.join(tree, path), text)
+
+    {env, databases} =
+      Sharing.assign(recipe.partition, slot.index, not is_map_key(slot.memo, :booted))
+
+    options =
+      Map.merge(recipe.boot, %{
+        box: Sandbox.box(sandbox, slot.index),
+        template: Sandbox.box(sandbox, 0),
+        compile?: plain?,
+        switches: if(plain?, do: [], else: mutant),
+        databases: databases
+      })
+
+    with :ok <-
+           call(slot, Worker, :enter, [tree, Map.merge(Sandbox.env(sandbox, slot.index), env)]),
+         {:ok, info} <- call(slot, Worker.Boot, :start, [options]) do
+      {{:ok, info}, put_in(slot.memo[:booted], true)}
+    else
+      {:failed, message} -> {{:failed, String.trim(VM.output(vm) <> "\n" <> message)}, slot}
+      failure -> {failure, slot}
+    end
+  end
+
+  # Mix can miss an edit that keeps a file's size. The file may be a link out of the box.
+  defp patch(path, text) do
+    same_size? = File.stat!(path).size == byte_size(text)
+    File.rm!(path)
+    File.write!(path, if(same_size?, do: [text, "\n"], else: text))
+  end
+
+  @doc "Loads the compiled test files, and compiles the rest along with those in `stale`."
+  @spec load_tests(t(), recipe(), [Path.t()]) :: {:ok, Worker.Suite.loaded()} | failure()
+  def load_tests(slot, recipe, stale) do
+    units =
+      for unit <- recipe.units, unit.path not in stale and unit.path not in recipe.uncached do
+        %{
+          unit
+          | beams:
+              for(
+                {module, beam} <- unit.beams,
+                do: {module, Sandbox.relocate(recipe.sandbox, slot.index, beam)}
+              )
+        }
+      end
+
+    with :ok <- call(slot, Worker.Suite, :adopt, [units]),
+         do: call(slot, Worker.Suite, :compile, [:rest, recipe.compile_limit])
+  end
+
+  @doc "Makes sure of a live worker that was prepared for `purpose`, by `prepare` if it is new."
+  @spec ensure(t(), recipe(), term(), (t() -> :ok | failure())) :: {:ok | failure(), t()}
+  def ensure(%{ready: purpose} = slot, _recipe, purpose, _prepare), do: {:ok, slot}
+
+  def ensure(slot, recipe, purpose, prepare) do
+    {booted, slot} = boot(slot, recipe, [])
+
+    with {:ok, _} <- booted,
+         {:ok, _} <- load_tests(slot, recipe, []),
+         :ok <- prepare.(slot),
+         :ok <- call(slot, Worker.State, :anchor, []) do
+      {:ok, %{slot | ready: purpose}}
+    else
+      failure -> {failure, retire(slot)}
+    end
+  end
+end

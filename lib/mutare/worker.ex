@@ -1,0 +1,64 @@
+defmodule Mutare.Worker do
+  @moduledoc false
+  # The main process of a child VM. It applies each `{module, function, args}` that arrives on file
+  # descriptor 3 and answers on 4, so nothing that tests print or read can disturb the channel.
+  #
+  # Modules under `Mutare.Worker` use neither the NIF nor the rest of Mutare.
+
+  @channel :mutare_channel
+  @prefixes ["Elixir.Mutare.Worker", "mutare_"]
+
+  @spec main(Path.t()) :: no_return()
+  def main(ebin) do
+    # Mix prunes the code path, and the project may depend on another Mutare.
+    ours =
+      for file <- File.ls!(ebin), String.starts_with?(file, @prefixes), do: Path.rootname(file)
+
+    :ok = :code.ensure_modules_loaded(Enum.map(ours, &String.to_atom/1))
+    Code.delete_path(ebin)
+
+    Process.register(self(), __MODULE__)
+    Process.register(Port.open({:fd, 3, 4}, [:binary, :eof, packet: 4]), @channel)
+    # It has to outrun a mutant's busy processes in order to stop them.
+    Process.flag(:priority, :high)
+    :mutare_rt.start()
+    serve()
+  end
+
+  defp serve do
+    receive do
+      {port, {:data, request}} when is_port(port) ->
+        {module, function, args} = :erlang.binary_to_term(request)
+
+        try do
+          tell({:reply, apply(module, function, args)})
+        rescue
+          error in Mix.Error -> tell({:crash, Exception.message(error)})
+        catch
+          kind, reason -> tell({:crash, Exception.format(kind, reason, __STACKTRACE__)})
+        end
+
+      {port, :eof} when is_port(port) ->
+        :erlang.halt(0, flush: false)
+
+      _late_event ->
+        :ok
+    end
+
+    serve()
+  end
+
+  @doc "Sends the host a message."
+  @spec tell(term()) :: :ok
+  def tell(message) do
+    Port.command(@channel, :erlang.term_to_binary(message))
+    :ok
+  end
+
+  @doc "Moves to a folder. A VM boots while its sandbox is still being made."
+  @spec enter(Path.t(), %{String.t() => String.t()}) :: :ok
+  def enter(dir, env) do
+    System.put_env(env)
+    File.cd!(dir)
+  end
+end

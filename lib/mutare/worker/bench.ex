@@ -1,0 +1,119 @@
+defmodule Mutare.Worker.Bench do
+  @moduledoc false
+  # What every lane works with: the probed tests with their limits, and a run of some of them with
+  # the mutant on or off that leaves the VM as it found it.
+
+  alias Mutare.Worker.{Runner, State, Watch}
+
+  @typedoc "`after` are earlier tests whose leftovers this one may meet in a plain run."
+  @type test :: %{id: Runner.id(), habit: atom(), after: [non_neg_integer()]}
+  @typedoc "`:quick` finds suspects, and only `:patient` makes a timeout count."
+  @type pace :: :quick | :patient
+  @type limits :: %{(Runner.id() | :unknown) => %{pace() => Watch.cost() | nil}}
+  @type verdict ::
+          :passed
+          | {:detected, :killed | :timeout, Runner.id() | nil, String.t()}
+          | {:doubt, Runner.id() | nil, String.t()}
+          | {:spoiled, Runner.id() | nil}
+
+  # A test that fails this often in a row is not failing by chance.
+  @flaky_runs 16
+
+  @doc "`resting` are switches to turn off, as they were probing."
+  @spec setup([test()], limits(), [atom()]) :: :ok
+  def setup(tests, limits, resting) do
+    Enum.each(resting, &:mutare_rt.flip({&1, 0}))
+    by_id = Map.new(tests, &{&1.id, &1})
+    Process.put(__MODULE__, %{tests: List.to_tuple(tests), by_id: by_id, limits: limits})
+    :ok
+  end
+
+  defp get, do: Process.get(__MODULE__)
+
+  @spec test(non_neg_integer()) :: test()
+  def test(index), do: elem(get().tests, index)
+
+  @spec fetch(Runner.id()) :: test() | nil
+  def fetch(id), do: get().by_id[id]
+
+  @spec with_habit([atom()]) :: [Runner.id()]
+  def with_habit(habits), do: for({id, test} <- get().by_id, test.habit in habits, do: id)
+
+  @spec mark_flaky(Runner.id()) :: :ok
+  def mark_flaky(id) do
+    Process.put(__MODULE__, update_in(get().by_id[id], &(&1 && %{&1 | habit: :flaky})))
+    :ok
+  end
+
+  @spec limits(pace()) :: Runner.limits()
+  def limits(pace) do
+    limits = get().limits
+    &Map.get(limits, &1, limits.unknown)[pace]
+  end
+
+  @doc "Runs `fun` with `switch` on, or with none for `nil`, and then undoes what it left."
+  @spec attempt(:mutare_rt.switch() | nil, (-> result)) :: {result, State.leftovers()}
+        when result: var
+  def attempt(switch, fun) do
+    if switch, do: :mutare_rt.flip(switch)
+    result = fun.()
+    if switch, do: :mutare_rt.flip({elem(switch, 0), 0})
+
+    if match?({:stuck, _}, result) do
+      wear()
+      {result, %{}}
+    else
+      {state, leftovers} = State.restore()
+      if state == :stuck, do: wear()
+      {result, leftovers}
+    end
+  end
+
+  @spec run(:mutare_rt.switch() | nil, [Runner.id()], pace()) ::
+          {Runner.result(), State.leftovers()}
+  def run(switch, ids, pace), do: attempt(switch, fn -> Runner.tests(ids, limits(pace)) end)
+
+  @spec wear() :: :ok
+  def wear do
+    Process.put({__MODULE__, :worn}, true)
+    :ok
+  end
+
+  @doc "Whether this worker must be replaced."
+  @spec worn?() :: boolean()
+  def worn?, do: Process.get({__MODULE__, :worn}, false) or Watch.depleted?()
+
+  @doc "Remembers what `fun` gave for `key`."
+  @spec once(term(), (-> value)) :: value when value: var
+  def once(key, fun) do
+    with nil <- Process.get({__MODULE__, key}) do
+      tap(fun.(), &Process.put({__MODULE__, key}, &1))
+    end
+  end
+
+  @doc "Whether a flaky test fails every time that `run` runs it."
+  @spec always_fails?((-> Runner.result())) :: boolean()
+  def always_fails?(run),
+    do: Enum.all?(1..@flaky_runs, fn _ -> match?({:failed, _, _}, run.()) end)
+
+  @doc """
+  Whether a mutant left what two unmutated runs left. Names that differ between those runs, as of
+  temporary files, are ones that no later test can ask for.
+  """
+  @spec same_leftovers?(State.leftovers(), {State.leftovers(), State.leftovers()}) :: boolean()
+  def same_leftovers?(mutated, {one, other}) do
+    {stable, varying} = Map.split(one, Map.keys(other))
+    varying_kinds = for {{kind, _}, _} <- varying, do: kind
+    {compared, extra} = Map.split(mutated, Map.keys(stable))
+    compared === stable and Enum.all?(extra, fn {{kind, _}, _} -> kind in varying_kinds end)
+  end
+
+  @spec detected(Runner.failure() | {:stuck, Runner.failure()}) :: verdict()
+  def detected({:stuck, failure}), do: detected(failure)
+  def detected({:failed, id, message}), do: {:detected, :killed, id, message}
+  def detected({:breach, id, :memory}), do: {:detected, :killed, id, "passed the memory cap"}
+  def detected({:breach, id, :work}), do: {:detected, :timeout, id, "ran past its budget of work"}
+
+  def detected({:breach, id, :clock}),
+    do: {:detected, :timeout, id, "blocked until its time ran out"}
+end

@@ -1,0 +1,137 @@
+defmodule Mutare.Worker.Boot do
+  @moduledoc false
+  # Runs the project's own `mix test`, with its alias, configuration and helper, and takes over at
+  # the point where Mix would load the test files.
+
+  alias Mutare.Worker
+  alias Mutare.Worker.{Compiler, Databases, Deletes, Effects, Project, State, Suite, Watch}
+
+  @type options :: %{
+          box: Path.t(),
+          template: Path.t(),
+          modules: [module()],
+          args: [String.t()],
+          compile?: boolean(),
+          switches: [:mutare_rt.switch()],
+          keys: pos_integer(),
+          deletes: [Path.t()] | :record,
+          databases: Databases.setup(),
+          memory: pos_integer() | nil,
+          limit: Watch.cost() | nil
+        }
+  @type info :: %{
+          cost: Watch.cost(),
+          hits: [:mutare_rt.key()],
+          resources: [Effects.resource()],
+          repos: [Databases.repo()],
+          files: [Path.t()]
+        }
+
+  @spec start(options()) ::
+          {:ok, info()} | {:failed, String.t()} | {:uncompilable, String.t()} | {:breach, atom()}
+  def start(options) do
+    start = Watch.now()
+    Effects.start(options.box)
+    Deletes.start(options.box, options.deletes)
+    Watch.cap_memory(options.memory)
+    State.start(options)
+    :mutare_rt.count(options.keys)
+    Enum.each(options.switches, &:mutare_rt.flip/1)
+    intercept()
+
+    case Watch.run(fn -> mix_test(options) end, options.limit, [], &{[&1 | &2], :keep}) do
+      {{:ok, mix}, suites} ->
+        # A crash that reaches Mix's process ends a plain run, so it ends this one.
+        Process.link(mix)
+        Suite.start(Enum.reverse(suites) -- [:compiled])
+
+        {:ok,
+         %{
+           cost: Watch.since(start),
+           hits: Map.keys(:mutare_rt.take().hits),
+           resources: Effects.resources(),
+           repos: Databases.repos(),
+           files: Suite.files()
+         }}
+
+      {{:exit, {kind, message}}, _} when kind in [:failed, :uncompilable] ->
+        {kind, message}
+
+      {{:exit, reason}, _} ->
+        {:failed, Exception.format_exit(reason)}
+
+      {{:breach, kind, _, _}, []} when options.compile? ->
+        {:uncompilable, "the compile passed the limit on #{kind}"}
+
+      {{:breach, kind, _, _}, _} ->
+        {:breach, kind}
+    end
+  end
+
+  defp mix_test(options) do
+    args = Project.unchecked() ++ options.args
+    System.argv(["test" | args])
+    step(:failed, &Project.load/0)
+
+    if options.compile?,
+      do: step(:uncompilable, &compile/0),
+      else: step(:failed, &Project.use_build/0)
+
+    send(Worker, {:event, :compiled})
+
+    step(:failed, fn ->
+      Databases.prepare(options.databases)
+      Compiler.with_options([], fn -> Mix.Task.run("test", args) end)
+    end)
+
+    park()
+  end
+
+  defp compile do
+    # A mutant may well leave a variable unused.
+    args = ["--no-warnings-as-errors", "--return-errors" | Project.unchecked()]
+
+    with {:error, diagnostics} <-
+           Compiler.with_options([], fn -> Mix.Task.run("compile", args) end) do
+      error = Enum.find(diagnostics, &(&1.severity == :error))
+      exit({:uncompilable, if(error, do: error.message, else: "the compile failed")})
+    end
+  end
+
+  defp step(failure, fun) do
+    fun.()
+  catch
+    :exit, {:uncompilable, _} = reason -> exit(reason)
+    kind, reason -> exit({failure, Exception.format(kind, reason, __STACKTRACE__)})
+  end
+
+  # Mix's process owns whatever the test helper started, so it stays.
+  defp park do
+    Compiler.untrace()
+    Watch.finish(Worker, self())
+    Process.sleep(:infinity)
+  end
+
+  # `Mix.Compilers.Test.require_and_run/4` is the last call that `mix test` makes.
+  defp intercept do
+    args = for name <- [:A, :B, :C, :D], do: {:var, 1, name}
+    call = {:call, 1, {:remote, 1, {:atom, 1, __MODULE__}, {:atom, 1, :take_over}}, args}
+
+    forms = [
+      {:attribute, 1, :module, Mix.Compilers.Test},
+      {:attribute, 1, :export, [require_and_run: 4]},
+      {:function, 1, :require_and_run, 4, [{:clause, 1, args, [], [call]}]}
+    ]
+
+    {:ok, module, beam} = :compile.noenv_forms(forms, [])
+    Compiler.load([{module, beam}])
+  end
+
+  @spec take_over([Path.t()], [Path.t()], keyword(), keyword()) :: :noop
+  def take_over(files, _test_paths, elixirc_options, _options) do
+    {:ok, _} = Application.ensure_all_started(:ex_unit)
+    send(Worker, {:event, Suite.describe(files, elixirc_options)})
+    # An umbrella goes on to its next app. Elsewhere, later steps of an alias must not run.
+    if Mix.Task.recursing?(), do: :noop, else: park()
+  end
+end

@@ -1,0 +1,163 @@
+defmodule Mutare.Worker.Compiler do
+  @moduledoc false
+  # Compiles as cheaply as the result allows: no type checker, little of the Erlang optimiser, and
+  # no backend at all where only the expansion matters. Recursive deletes get their guard here.
+
+  alias Mutare.Worker.Deletes
+
+  @typedoc """
+  `:load` is an ordinary compile. `:shadow` compiles a module that is already built, and leaves the
+  built one in use. `:expand` does too, and gives a module with no function bodies.
+  """
+  @type mode :: :load | :shadow | :expand
+  @type beams :: [{module(), binary()}]
+  @type outcome :: {:ok, [{Path.t(), module(), binary()}]} | {:error, [map()]}
+
+  @quick [:no_ssa_opt, :no_bool_opt, :no_share_opt, :no_throw_opt, :no_bsm_opt, :no_postopt]
+
+  @doc "Compiles `files` together. `each_module` and a throw keep the verifier out on any Elixir."
+  @spec run([Path.t()], (list(), keyword() -> term())) :: outcome()
+  def run(files, compile) do
+    ref = make_ref()
+
+    options = [
+      return_diagnostics: true,
+      each_module: &send(self(), {ref, {&1, &2, &3}}),
+      each_cycle: fn -> throw(ref) end
+    ]
+
+    try do
+      {:error, errors, _warnings} = compile.(files, options)
+      _ = collected(ref)
+      {:error, errors}
+    catch
+      ^ref -> {:ok, collected(ref)}
+    end
+  end
+
+  defp collected(ref) do
+    receive do
+      {^ref, module} -> [module | collected(ref)]
+    after
+      0 -> []
+    end
+  end
+
+  @doc "Runs `fun` under compiler `options` and this module's tracer."
+  @spec with_options(keyword(), (-> result)) :: result when result: var
+  def with_options(options, fun) do
+    tracers = [__MODULE__ | Keyword.get(options, :tracers, [])]
+
+    previous =
+      options
+      |> Keyword.take(Code.available_compiler_options() -- [:warnings_as_errors])
+      |> Keyword.put(:tracers, Enum.uniq(tracers ++ Code.get_compiler_option(:tracers)))
+      |> Code.compiler_options()
+
+    try do
+      fun.()
+    after
+      Code.compiler_options(previous)
+    end
+  end
+
+  @doc "Leaves later compiles, such as those that tests make, as they would be without Mutare."
+  @spec untrace() :: :ok
+  def untrace do
+    Code.put_compiler_option(:tracers, Code.get_compiler_option(:tracers) -- [__MODULE__])
+  end
+
+  @doc "Sets the mode for modules that the calling process goes on to define."
+  @spec put_mode(mode()) :: :ok
+  def put_mode(mode) do
+    Process.put(:mutare_mode, mode)
+    :ok
+  end
+
+  # A module takes no attribute yet at its `:defmodule` event, so the next event in it sets them.
+  @spec trace(term(), Macro.Env.t()) :: :ok
+  def trace(:defmodule, env) do
+    Process.put({:mutare_unmarked, env.module}, true)
+    :ok
+  end
+
+  def trace(_event, %{module: module}) do
+    if Process.get({:mutare_unmarked, module}) && Module.open?(module) do
+      Process.delete({:mutare_unmarked, module})
+      mark(module, Process.get(:mutare_mode, :load))
+    end
+
+    :ok
+  end
+
+  defp mark(module, mode) do
+    mode = if mode == :load or :code.which(module) == :non_existing, do: :load, else: mode
+    options = [{:core_transform, __MODULE__}, {:mutare_mode, mode} | @quick]
+    options = if mode == :load, do: options, else: [{:autoload, false} | options]
+    Module.put_attribute(module, :compile, options)
+  rescue
+    # An empty module's first event comes when it is already closed to writing.
+    ArgumentError -> :ok
+  end
+
+  @spec core_transform(:cerl.c_module(), list()) :: :cerl.cerl()
+  def core_transform(core, options) do
+    if {:mutare_mode, :expand} in options,
+      do: hollow(core),
+      else: :cerl_trees.map(&guard/1, core)
+  end
+
+  defp hollow(core) do
+    info? = &(:cerl.fname_id(&1) == :module_info)
+    exports = Enum.filter(:cerl.module_exports(core), info?)
+    definitions = Enum.filter(:cerl.module_defs(core), &info?.(elem(&1, 0)))
+    :cerl.update_c_module(core, :cerl.module_name(core), exports, [], definitions)
+  end
+
+  defp guard(node) do
+    case :cerl.type(node) do
+      :call -> guard_call(node, :cerl.call_module(node), :cerl.call_name(node))
+      :literal -> guard_capture(node, :cerl.concrete(node))
+      _ -> node
+    end
+  end
+
+  defp guard_call(node, module, name) do
+    if :cerl.is_c_atom(module) and :cerl.is_c_atom(name) and
+         {:cerl.concrete(module), :cerl.concrete(name)} in Deletes.guarded(),
+       do: :cerl.update_c_call(node, :cerl.c_atom(Deletes), name, :cerl.call_args(node)),
+       else: node
+  end
+
+  defp guard_capture(node, fun) when is_function(fun, 1) do
+    {:name, name} = Function.info(fun, :name)
+    {:module, module} = Function.info(fun, :module)
+
+    if {module, name} in Deletes.guarded(),
+      do: :cerl.abstract(Function.capture(Deletes, name, 1)),
+      else: node
+  end
+
+  defp guard_capture(node, _literal), do: node
+
+  @doc "Loads `beams` in place of any earlier versions."
+  @spec load(beams()) :: :ok
+  def load(beams) do
+    unload(for {module, _} <- beams, do: module)
+
+    with {:error, _on_load} <- :code.atomic_load(for {m, beam} <- beams, do: {m, ~c"", beam}) do
+      Enum.each(beams, fn {module, beam} -> :code.load_binary(module, ~c"", beam) end)
+    end
+  end
+
+  @spec unload([module()]) :: :ok
+  def unload(modules) do
+    for module <- modules, :erlang.module_loaded(module) do
+      :code.purge(module)
+      :code.delete(module)
+    end
+
+    for module <- modules, :erlang.check_old_code(module), do: :code.purge(module)
+    :ok
+  end
+end

@@ -1,0 +1,114 @@
+defmodule Mutare.Worker.Effects do
+  @moduledoc false
+  # Notices what the VM does to the world, by tracing the few functions that every file write,
+  # socket and OS process goes through.
+
+  @typedoc "Something that two workers could not both use."
+  @type resource :: {:listen, pos_integer()} | {:connect, pos_integer()} | {:file, Path.t()}
+
+  @writes [
+    delete: 1,
+    rename: 2,
+    make_dir: 1,
+    del_dir: 1,
+    make_link: 2,
+    make_symlink: 2,
+    write_file_info: 3,
+    write_file_info: 2
+  ]
+  @others [
+    {:prim_file, :open, 2},
+    {:prim_inet, :bind, 3},
+    {:prim_inet, :connect, 4},
+    {:prim_inet, :connect, 3},
+    {:socket, :bind, 2},
+    {:socket, :connect, 3},
+    {:erlang, :open_port, 2}
+  ]
+
+  # Systems hand out free ports from here up, so such a port is one that the VM itself opened.
+  @first_ephemeral_port 32_768
+
+  @spec start(Path.t()) :: :ok
+  def start(box) do
+    pid = spawn(fn -> loop(box, %{wrote?: false, resources: MapSet.new()}) end)
+    Process.register(pid, __MODULE__)
+
+    for function <-
+          Enum.map(@writes, fn {name, arity} -> {:prim_file, name, arity} end) ++ @others do
+      Code.ensure_loaded(elem(function, 0))
+      :erlang.trace_pattern(function, true, [{:meta, pid}])
+    end
+
+    :ok
+  end
+
+  @doc "Whether any file may have changed since the last call."
+  @spec wrote?() :: boolean()
+  def wrote?, do: ask(:wrote?)
+
+  @doc "The resources used since the last call."
+  @spec resources() :: [resource()]
+  def resources, do: MapSet.to_list(ask(:resources))
+
+  defp ask(question) do
+    ref = :erlang.trace_delivered(:all)
+    receive do: ({:trace_delivered, _, ^ref} -> send(__MODULE__, {question, self(), ref}))
+    receive do: ({^ref, answer} -> answer)
+  end
+
+  defp loop(box, seen) do
+    receive do
+      {:trace_ts, _, :call, call, _} ->
+        loop(box, note(call, box, seen))
+
+      {question, from, ref} ->
+        send(from, {ref, seen[question]})
+        loop(box, %{seen | question => if(question == :wrote?, do: false, else: MapSet.new())})
+    end
+  end
+
+  defp note({:prim_file, :open, [path, modes]}, box, seen) do
+    if is_list(modes) and Enum.any?(modes, &(&1 in [:write, :append, :exclusive])),
+      do: written(path, box, seen),
+      else: seen
+  end
+
+  defp note({:prim_file, name, [_, to]}, box, seen)
+       when name in ~w(rename make_link make_symlink)a,
+       do: written(to, box, seen)
+
+  defp note({:prim_file, :make_dir, _}, _box, seen), do: %{seen | wrote?: true}
+  defp note({:prim_file, _, [path | _]}, box, seen), do: written(path, box, seen)
+
+  defp note({:erlang, :open_port, _}, _box, seen), do: %{seen | wrote?: true}
+  defp note({_, :bind, [_, %{port: port}]}, _box, seen), do: listened(port, seen)
+  defp note({_, :bind, [_, _, port]}, _box, seen), do: listened(port, seen)
+  defp note({_, :connect, [_, %{port: port}, _]}, _box, seen), do: connected(port, seen)
+  defp note({_, :connect, [_, _, port, _]}, _box, seen), do: connected(port, seen)
+  defp note(_call, _box, seen), do: seen
+
+  defp written(path, box, seen) do
+    path = text(path)
+    seen = %{seen | wrote?: true}
+    inside? = Path.type(path) != :absolute or String.starts_with?(path, [box, "/dev/"])
+    if inside?, do: seen, else: use_resource({:file, path}, seen)
+  end
+
+  defp listened(port, seen) when port in 1..65_535, do: use_resource({:listen, port}, seen)
+  defp listened(_any_free_port, seen), do: seen
+
+  defp connected(port, seen) when port in 1..(@first_ephemeral_port - 1)//1,
+    do: use_resource({:connect, port}, seen)
+
+  defp connected(_port, seen), do: seen
+
+  defp use_resource(resource, seen), do: %{seen | resources: MapSet.put(seen.resources, resource)}
+
+  # A mutant may pass anything as a path.
+  defp text(name) do
+    IO.chardata_to_string(name)
+  rescue
+    _ -> ""
+  end
+end

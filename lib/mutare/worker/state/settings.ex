@@ -1,0 +1,84 @@
+defmodule Mutare.Worker.State.Settings do
+  @moduledoc false
+  # The VM's global settings: both environments, persistent terms, the working directory, the log
+  # level and telemetry handlers.
+
+  @behaviour Mutare.Worker.State
+
+  alias Mutare.Worker.State.Ownership
+
+  @compile {:no_warn_undefined, :telemetry}
+
+  @impl true
+  def read(previous) do
+    env = :ets.match_object(:ac_tab, {{:env, :_, :_}, :_})
+
+    %{
+      env: Enum.reject(env, &match?({{_, :ex_unit, _}, _}, &1)),
+      system: :os.env(),
+      terms: :persistent_term.get(),
+      cwd: :file.get_cwd(),
+      level: :logger.get_primary_config().level,
+      handlers:
+        if(Process.whereis(:telemetry_handler_table), do: :telemetry.list_handlers([]), else: []),
+      # An application that is loaded later brings its own environment, which is no leftover.
+      apps:
+        if(previous,
+          do: previous.apps,
+          else: Enum.map(Application.loaded_applications(), &elem(&1, 0))
+        )
+    }
+  end
+
+  @impl true
+  def entries(reading) do
+    loaded_later = Enum.map(Application.loaded_applications(), &elem(&1, 0)) -- reading.apps
+
+    Map.new(
+      [cwd: reading.cwd, level: reading.level] ++
+        for(
+          {{:env, app, _} = key, value} <- reading.env,
+          app not in loaded_later,
+          do: {key, value}
+        ) ++
+        for({name, value} <- reading.system, do: {{:system, name}, value}) ++
+        for({key, value} <- reading.terms, own_term?(key), do: {{:term, key}, value}) ++
+        for(
+          {id, handlers} <- Enum.group_by(reading.handlers, & &1.id),
+          do: {{:handler, id}, Enum.sort(handlers)}
+        )
+    )
+  end
+
+  defp own_term?(key) when is_tuple(key) and key != {}, do: not Ownership.foreign?(elem(key, 0))
+
+  defp own_term?(key) when is_atom(key),
+    do:
+      not (Ownership.foreign?(key) or
+             String.starts_with?(Atom.to_string(key), ["mutare_", "mutare:"]))
+
+  defp own_term?(_key), do: true
+
+  @impl true
+  def put({:env, app, key}, {:ok, value}), do: Application.put_env(app, key, value)
+  def put({:env, app, key}, :error), do: Application.delete_env(app, key)
+  def put({:system, name}, {:ok, value}), do: :os.putenv(name, value)
+  def put({:system, name}, :error), do: :os.unsetenv(name)
+  def put({:term, key}, {:ok, value}), do: :persistent_term.put(key, value)
+  def put({:term, key}, :error), do: :persistent_term.erase(key)
+  def put(:cwd, {:ok, {:ok, dir}}), do: :file.set_cwd(dir)
+  def put(:level, {:ok, level}), do: :logger.set_primary_config(:level, level)
+
+  def put({:handler, id}, old) do
+    :telemetry.detach(id)
+
+    with {:ok, [first | _] = handlers} <- old do
+      :telemetry.attach_many(
+        id,
+        Enum.map(handlers, & &1.event_name),
+        first.function,
+        first.config
+      )
+    end
+  end
+end

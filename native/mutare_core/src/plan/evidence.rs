@@ -1,0 +1,154 @@
+//! What the probe saw. A *key* numbers a mutant across the run, and a *slot* a coverage record.
+
+use std::collections::{HashMap, HashSet};
+
+/// How a test behaves when it runs again in one VM.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "nif", derive(rustler::NifUnitEnum))]
+pub enum Habit {
+    Clean,
+    /// Leaves state that can be undone.
+    Leaky,
+    Flaky,
+    /// Passes only once.
+    Once,
+    /// Leaves state that cannot be undone.
+    Sticky,
+    /// Passes only after its neighbours.
+    Needy,
+    /// Passes on the original, but not on the metamutant.
+    Broken,
+}
+
+impl Habit {
+    pub fn repeats(self) -> bool {
+        self <= Habit::Flaky
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Habit::Clean => "passes every time",
+            Habit::Leaky => "leaves state behind",
+            Habit::Flaky => "is flaky",
+            Habit::Once => "passes only once in a VM",
+            Habit::Sticky => "leaves state that cannot be undone",
+            Habit::Needy => "passes only after other tests",
+            Habit::Broken => "passes only in a plain run",
+        }
+    }
+}
+
+/// Tests are listed in the order of a plain run, and hits in `setup_all` count for each of its tests.
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "nif", derive(rustler::NifMap))]
+pub struct Test {
+    pub label: String,
+    pub file: Option<u32>,
+    /// The same for all tests that share state from one `setup_all`.
+    pub group: Option<u32>,
+    pub us: u64,
+    pub habit: Habit,
+    /// Runs the project's code in another VM, where no switch or record reaches.
+    pub opaque: bool,
+    pub hits: Vec<u32>,
+    /// Slots hit in its first run and not in later ones, as when it fills a cache.
+    pub lost: Vec<u32>,
+    /// Slots hit only in later runs.
+    pub late: Vec<u32>,
+    /// Keys of the mutants that would have given another value.
+    pub infected: Vec<u32>,
+}
+
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "nif", derive(rustler::NifMap))]
+pub struct TestFile {
+    pub path: String,
+    /// Stands in for the cost of compiling it.
+    pub size: u64,
+    /// Keys of the mutants that ran while it compiled.
+    pub reached: Vec<u32>,
+    /// Its module bodies read what a boot sets up.
+    pub reads_state: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "nif", derive(rustler::NifMap))]
+pub struct Evidence {
+    pub tests: Vec<Test>,
+    pub files: Vec<TestFile>,
+    /// The keys that each slot lists.
+    pub records: HashMap<u32, Vec<u32>>,
+    /// Keys that ran while the project compiled.
+    pub built: Vec<u32>,
+    /// Slots hit at application start, in a test helper or after the suite.
+    pub boot: Vec<u32>,
+    /// Keys that ran while test files compiled, for no one file.
+    pub everywhere: Vec<u32>,
+}
+
+/// Everything that reaches one mutant. Tests and files are in ascending order.
+#[derive(Debug, Default)]
+pub struct Reach {
+    pub tests: Vec<u32>,
+    pub infected: Vec<u32>,
+    pub files: Vec<u32>,
+    pub lost: Option<u32>,
+    pub late: Option<u32>,
+    pub built: bool,
+    pub boot: bool,
+    pub everywhere: bool,
+}
+
+impl Reach {
+    /// Whether anything that `mix test` does after the project's compile runs the mutant.
+    pub fn is_tested(&self) -> bool {
+        !self.tests.is_empty()
+            || !self.files.is_empty()
+            || self.late.is_some()
+            || self.boot
+            || self.everywhere
+    }
+}
+
+impl Evidence {
+    pub fn by_mutant(&self) -> HashMap<u32, Reach> {
+        let mut reach: HashMap<u32, Reach> = HashMap::new();
+        let keys = |slots: &[u32]| -> HashSet<u32> {
+            slots
+                .iter()
+                .filter_map(|slot| self.records.get(slot))
+                .flatten()
+                .copied()
+                .collect()
+        };
+        for (index, test) in (0..).zip(&self.tests) {
+            keys(&test.hits)
+                .iter()
+                .for_each(|key| reach.entry(*key).or_default().tests.push(index));
+            keys(&test.lost)
+                .iter()
+                .for_each(|key| reach.entry(*key).or_default().lost = Some(index));
+            keys(&test.late)
+                .iter()
+                .for_each(|key| reach.entry(*key).or_default().late = Some(index));
+            test.infected
+                .iter()
+                .for_each(|key| reach.entry(*key).or_default().infected.push(index));
+        }
+        for (index, file) in (0..).zip(&self.files) {
+            file.reached
+                .iter()
+                .for_each(|key| reach.entry(*key).or_default().files.push(index));
+        }
+        self.built
+            .iter()
+            .for_each(|key| reach.entry(*key).or_default().built = true);
+        keys(&self.boot)
+            .iter()
+            .for_each(|key| reach.entry(*key).or_default().boot = true);
+        self.everywhere
+            .iter()
+            .for_each(|key| reach.entry(*key).or_default().everywhere = true);
+        reach
+    }
+}

@@ -1,0 +1,402 @@
+//! For each mutant, the cheapest steps that give the verdict of a plain patch and `mix test`.
+
+pub mod budget;
+mod evidence;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeSet, HashMap};
+
+use rayon::prelude::*;
+
+use evidence::Reach;
+pub use evidence::{Evidence, Habit, Test, TestFile};
+
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "nif", derive(rustler::NifMap))]
+pub struct Candidate {
+    pub key: u32,
+    /// The same for all mutants of one function. `None` in a module's body.
+    pub function: Option<u64>,
+    /// Why no switch holds the mutant, if none does.
+    pub unhosted: Option<String>,
+    /// A test in which the mutant never gave another value cannot tell it from the original.
+    pub exact: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+#[cfg_attr(feature = "nif", derive(rustler::NifMap))]
+pub struct Settings {
+    pub compile_time: bool,
+    pub per_file: bool,
+    pub full: bool,
+}
+
+/// Tests and files are positions in the evidence. `None` stands for all of them.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "nif", derive(rustler::NifTaggedEnum))]
+pub enum Step {
+    /// Each of `groups` runs as one, after `tests`.
+    Warm {
+        tests: Vec<u32>,
+        groups: Vec<Vec<u32>>,
+    },
+    Reload {
+        files: Vec<u32>,
+    },
+    Fresh {
+        tests: Option<Vec<u32>>,
+    },
+    /// The files in `first` run before the others are compiled.
+    Patch {
+        first: Vec<u32>,
+        files: Option<Vec<u32>>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "nif", derive(rustler::NifMap))]
+pub struct Cause {
+    pub culprit: String,
+    pub why: String,
+}
+
+/// A mutant survives if it passes every step. With no steps, nothing is run.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "nif", derive(rustler::NifMap))]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub covered_by: Vec<u32>,
+    pub infected_by: Vec<u32>,
+    /// Test files that a new worker must compile with the mutant on.
+    pub recompile: Vec<u32>,
+    /// It runs only while the project compiles.
+    pub compile_time: bool,
+    /// Nothing that the probe saw reaches it.
+    pub unreached: bool,
+    /// What forced the last step.
+    pub cause: Option<Cause>,
+}
+
+pub fn plan(candidates: &[Candidate], evidence: &Evidence, settings: Settings) -> Vec<Plan> {
+    let reach = evidence.by_mutant();
+    let planner = Planner::new(evidence, settings);
+    let nothing = Reach::default();
+    let mut functions: HashMap<u64, Vec<&Reach>> = HashMap::new();
+    for candidate in candidates {
+        if let (Some(function), Some(reach)) = (candidate.function, reach.get(&candidate.key)) {
+            functions.entry(function).or_default().push(reach);
+        }
+    }
+    candidates
+        .par_iter()
+        .map(
+            |candidate| match (&candidate.unhosted, candidate.function) {
+                (None, _) => {
+                    planner.hosted(candidate, reach.get(&candidate.key).unwrap_or(&nothing))
+                }
+                (Some(_), None) => planner.compile_time(),
+                (Some(why), Some(function)) => {
+                    planner.unhosted(why, functions.get(&function).map_or(&[], Vec::as_slice))
+                }
+            },
+        )
+        .collect()
+}
+
+struct Planner<'a> {
+    evidence: &'a Evidence,
+    settings: Settings,
+    /// Files whose coverage is not known in full, and the first test to blame.
+    blind: (Vec<u32>, Option<u32>),
+    /// Whether some test depends on the tests before it, so that no part of the suite stands alone.
+    ordered: bool,
+}
+
+impl<'a> Planner<'a> {
+    fn new(evidence: &'a Evidence, settings: Settings) -> Self {
+        let ordered = evidence.tests.iter().any(|test| test.habit == Habit::Needy);
+        let mut planner = Planner {
+            evidence,
+            settings,
+            blind: (vec![], None),
+            ordered,
+        };
+        let blind = planner.tests_where(|test| test.opaque || test.habit == Habit::Broken);
+        planner.blind = (planner.files_of(&blind), blind.first().copied());
+        planner
+    }
+
+    fn test(&self, index: u32) -> &Test {
+        &self.evidence.tests[index as usize]
+    }
+
+    fn tests_where(&self, keep: impl Fn(&Test) -> bool) -> Vec<u32> {
+        (0..)
+            .zip(&self.evidence.tests)
+            .filter(|(_, test)| keep(test))
+            .map(|(i, _)| i)
+            .collect()
+    }
+
+    fn tests_in(&self, files: &[u32]) -> Vec<u32> {
+        if files.is_empty() {
+            return vec![];
+        }
+        self.tests_where(|test| {
+            test.file
+                .is_some_and(|file| files.binary_search(&file).is_ok())
+        })
+    }
+
+    fn files_of(&self, tests: &[u32]) -> Vec<u32> {
+        sorted(tests.iter().filter_map(|&test| self.test(test).file))
+    }
+
+    fn blame(&self, test: u32, why: &str) -> Option<Cause> {
+        cause(&self.test(test).label, why)
+    }
+
+    fn compile_time(&self) -> Plan {
+        let mut plan = Plan {
+            compile_time: true,
+            ..Plan::default()
+        };
+        if self.settings.compile_time {
+            plan.steps.push(Step::Patch {
+                first: vec![],
+                files: None,
+            });
+            plan.cause = cause("the project's compile", "runs the mutated code");
+        }
+        plan
+    }
+
+    /// With no record of its own, a mutant is taken to run where the rest of its function does.
+    fn unhosted(&self, why: &str, siblings: &[&Reach]) -> Plan {
+        if !siblings.is_empty() && !siblings.iter().any(|reach| reach.is_tested()) {
+            return self.compile_time();
+        }
+        let covered_by = sorted(siblings.iter().flat_map(|reach| self.covering(reach)));
+        self.patch(covered_by, cause("no switch fits", why))
+    }
+
+    fn patch(&self, covered_by: Vec<u32>, cause: Option<Cause>) -> Plan {
+        let mut first = if self.ordered {
+            vec![]
+        } else {
+            self.files_of(&covered_by)
+        };
+        first.sort_by_key(|&file| self.evidence.files[file as usize].size);
+        let steps = vec![Step::Patch { first, files: None }];
+        Plan {
+            steps,
+            covered_by,
+            cause,
+            ..Plan::default()
+        }
+    }
+
+    fn covering(&self, reach: &Reach) -> Vec<u32> {
+        if reach.files.is_empty() {
+            return reach.tests.clone();
+        }
+        sorted(
+            self.tests_in(&reach.files)
+                .into_iter()
+                .chain(reach.tests.iter().copied()),
+        )
+    }
+
+    fn hosted(&self, candidate: &Candidate, reach: &Reach) -> Plan {
+        let covered_by = self.covering(reach);
+        if reach.built && reach.is_tested() {
+            return self.patch(
+                covered_by,
+                cause("the project's compile", "runs the mutated code"),
+            );
+        } else if reach.built {
+            return self.compile_time();
+        }
+        let mut plan = Plan {
+            covered_by,
+            infected_by: reach.infected.clone(),
+            recompile: self.recompile(reach),
+            unreached: !reach.is_tested(),
+            ..Plan::default()
+        };
+        if let Some(cause) = self.built_earlier(reach) {
+            plan.steps.push(Step::Fresh { tests: None });
+            plan.cause = Some(cause);
+        } else if reach.is_tested() {
+            self.live_steps(candidate, reach, &mut plan);
+        }
+        if let (files, Some(test)) = &self.blind {
+            let files = Some(files.clone()).filter(|files| !self.ordered && !files.is_empty());
+            let broken = self.test(*test).habit == Habit::Broken;
+            let why = if broken {
+                Habit::Broken.describe()
+            } else {
+                "runs the project in another VM"
+            };
+            plan.steps.push(Step::Patch {
+                first: vec![],
+                files,
+            });
+            plan.cause = self.blame(*test, why);
+        }
+        plan
+    }
+
+    fn recompile(&self, reach: &Reach) -> Vec<u32> {
+        if !reach.boot && !reach.everywhere {
+            return reach.files.clone();
+        }
+        let stale = |index: &u32, file: &TestFile| {
+            reach.everywhere || file.reads_state || reach.files.contains(index)
+        };
+        (0..)
+            .zip(&self.evidence.files)
+            .filter(|(i, file)| stale(i, file))
+            .map(|(i, _)| i)
+            .collect()
+    }
+
+    /// Why no live worker can be trusted: tests may use something that this code built earlier.
+    fn built_earlier(&self, reach: &Reach) -> Option<Cause> {
+        let sticky = reach
+            .tests
+            .iter()
+            .find(|&&test| self.test(test).habit == Habit::Sticky);
+        if reach.boot {
+            cause(
+                "application start or test_helper.exs",
+                "runs the mutated code",
+            )
+        } else if reach.everywhere {
+            cause(
+                "a file that tests require",
+                "runs the mutated code as it compiles",
+            )
+        } else if let Some(test) = reach.lost {
+            self.blame(test, "runs the mutated code only the first time")
+        } else if let Some(&test) = sticky {
+            self.blame(test, Habit::Sticky.describe())
+        } else if let Some(test) = reach.late.filter(|_| reach.tests.is_empty()) {
+            self.blame(test, "runs the mutated code only sometimes")
+        } else {
+            None
+        }
+    }
+
+    fn live_steps(&self, candidate: &Candidate, reach: &Reach, plan: &mut Plan) {
+        let chosen = self.choose(candidate, reach);
+        let reloaded = |test: u32| {
+            self.test(test)
+                .file
+                .is_some_and(|f| reach.files.contains(&f))
+        };
+        let groups = sorted(chosen.iter().filter_map(|&test| self.test(test).group));
+        let groups = groups
+            .iter()
+            .map(|&group| self.tests_where(|test| test.group == Some(group)));
+        let groups: Vec<_> = groups.collect();
+        let grouped = groups.iter().flatten().copied();
+        let involved = sorted(
+            grouped
+                .chain(self.tests_in(&reach.files))
+                .chain(chosen.clone()),
+        );
+        let unrepeatable = |test: &u32| {
+            !matches!(self.test(*test).habit, Habit::Broken) && !self.test(*test).habit.repeats()
+        };
+        let slow: Vec<u32> = involved.into_iter().filter(unrepeatable).collect();
+
+        let warm = |test: &u32| self.test(*test).habit.repeats() && !reloaded(*test);
+        let tests: Vec<u32> = chosen.iter().copied().filter(warm).collect();
+        if !tests.is_empty() {
+            let groups = groups
+                .iter()
+                .filter(|group| group.len() > 1 && group.iter().all(warm));
+            plan.steps.push(Step::Warm {
+                tests,
+                groups: groups.cloned().collect(),
+            });
+        }
+
+        let slow_files = self.files_of(&slow);
+        let mut files: Vec<u32> = reach
+            .files
+            .iter()
+            .copied()
+            .filter(|f| !slow_files.contains(f))
+            .collect();
+        let runs_it = self.files_of(&reach.tests);
+        files.sort_by_key(|file| {
+            (
+                !runs_it.contains(file),
+                self.evidence.files[*file as usize].size,
+            )
+        });
+        if let Some(&file) = files.first() {
+            let path = &self.evidence.files[file as usize].path;
+            plan.cause = cause(path, "runs the mutated code as it compiles");
+            plan.steps.push(Step::Reload { files });
+        }
+
+        if let Some(&test) = slow.first() {
+            let stands_alone = !self.ordered
+                && reach.files.is_empty()
+                && slow
+                    .iter()
+                    .all(|&t| self.test(t).habit == Habit::Once && self.test(t).group.is_none());
+            plan.cause = self.blame(test, self.test(test).habit.describe());
+            plan.steps.push(Step::Fresh {
+                tests: stands_alone.then_some(slow),
+            });
+        }
+    }
+
+    /// The tests to run, the likeliest and cheapest first.
+    fn choose(&self, candidate: &Candidate, reach: &Reach) -> Vec<u32> {
+        let infected = |test: &u32| reach.infected.binary_search(test).is_ok();
+        let mut tests = match self.settings {
+            Settings { full: true, .. } => self.tests_where(|_| true),
+            Settings { per_file: true, .. } => sorted(
+                self.tests_in(&self.files_of(&reach.tests))
+                    .into_iter()
+                    .chain(reach.tests.clone()),
+            ),
+            _ => reach.tests.clone(),
+        };
+        tests.sort_by_key(|test| {
+            let covers = reach.tests.binary_search(test).is_ok();
+            (
+                !covers,
+                !infected(test),
+                self.test(*test).habit,
+                self.test(*test).us,
+            )
+        });
+        if candidate.exact
+            && reach.files.is_empty()
+            && !self.settings.full
+            && !self.settings.per_file
+        {
+            // One test stays, as the proof that the mutant's branch runs.
+            tests.truncate(tests.iter().filter(|test| infected(test)).count().max(1));
+        }
+        tests
+    }
+}
+
+fn cause(culprit: &str, why: &str) -> Option<Cause> {
+    Some(Cause {
+        culprit: culprit.to_owned(),
+        why: why.to_owned(),
+    })
+}
+
+fn sorted(items: impl Iterator<Item = u32>) -> Vec<u32> {
+    items.collect::<BTreeSet<_>>().into_iter().collect()
+}
