@@ -3,69 +3,83 @@
 
 use std::ops::Range;
 
-use super::splice::{Layer, Splices};
+use super::splice::Splices;
 use crate::syntax::{Kind, MAX_DEPTH, Node, Tree};
 
 const OWN_LINE: &str = "__ENV__.line";
 
 /// The same program as `code`, which begins on `line`. `None` if it does not parse.
 pub fn flatten(code: String, line: u32) -> Option<String> {
-    if !code.contains(['\n', '#']) && !code.contains(OWN_LINE) {
+    if !code.contains('\n') && !code.contains(OWN_LINE) {
         return Some(code);
     }
     let tree = Tree::parse_to_depth(code, 2 * MAX_DEPTH).ok()?;
     let mut splices = Splices::default();
-    for comment in tree.comments() {
-        splices.replace(comment.clone(), "");
-    }
     for node in tree.root().subtree() {
-        match node.kind() {
-            Kind::Source | Kind::Block | Kind::Body | Kind::Fn => separate(node, &mut splices),
-            Kind::Call if node.text() == OWN_LINE && !is_quoted_code(node) => {
-                splices.replace(node.span(), (line + node.line() - 1).to_string());
-            }
-            Kind::Char if node.text().ends_with('\n') => splices.replace(node.span(), "?\\n"),
-            Kind::String | Kind::Charlist | Kind::Atom | Kind::Sigil
-                if node.text().contains('\n') =>
-            {
-                unfold(node, &mut splices)?;
-            }
-            _ => {}
+        if node.is(Kind::Call) && node.text() == OWN_LINE && !is_quoted_code(node) {
+            splices.replace(node.span(), (line + node.line() - 1).to_string());
+        } else if node.is(Kind::Char) && holds_line_end(node) {
+            splices.replace(node.span(), "?\\n");
+        } else if holds_line_end(node) {
+            unfold(node, &mut splices)?;
         }
     }
-    Some(join_lines(&splices.apply(tree.text())))
+    Some(splices.apply(&join_lines(&tree)))
+}
+
+/// The source to cut copies from: at the same offsets, and so that few of them need parsing again.
+pub fn prepare(tree: &Tree) -> String {
+    if tree.text().contains(OWN_LINE) {
+        tree.text().to_owned()
+    } else {
+        join_lines(tree)
+    }
 }
 
 fn is_quoted_code(node: Node) -> bool {
     (node.ancestors().filter_map(Node::call)).any(|call| call.name() == "quote")
 }
 
-/// Puts a `;` wherever only a line end parts two statements or clauses.
-fn separate(list: Node, splices: &mut Splices) {
-    let text = list.tree().text();
-    for (one, next) in list.children().zip(list.children().skip(1)) {
-        let code = |line: &'_ str| {
-            line.split('#')
-                .next()
-                .is_some_and(|code| code.contains(';'))
-        };
-        if !text[one.to()..next.from()].lines().any(code) {
-            splices.close(Layer::Clause.of(list), one.to(), ";");
-        }
-    }
+fn holds_line_end(node: Node) -> bool {
+    let is_literal = matches!(
+        node.kind(),
+        Kind::String | Kind::Charlist | Kind::Atom | Kind::Sigil | Kind::Char
+    );
+    is_literal && node.text().contains('\n')
 }
 
-/// By now no literal holds a line end, so each is only white space.
-fn join_lines(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for line in text.lines() {
+/// Blanks the comments and the line ends outside literals, with a `;` where one parted statements.
+fn join_lines(tree: &Tree) -> String {
+    let text = tree.text();
+    let mut bytes = text.as_bytes().to_vec();
+    for comment in tree.comments() {
+        bytes[comment.clone()].fill(b' ');
+    }
+    for (at, _) in text.match_indices('\n') {
+        let line = text[..at].strip_suffix('\r').unwrap_or(&text[..at]);
         // `?\\` ends in two backslashes, a continued line in one.
         let continued = line.strip_suffix('\\').filter(|rest| !rest.ends_with('\\'));
-        out.push_str(continued.unwrap_or(line).trim_start());
-        out.push(' ');
+        bytes[continued.unwrap_or(line).len()..=at].fill(b' ');
     }
-    out.pop();
-    out
+    for node in tree.root().subtree() {
+        if matches!(
+            node.kind(),
+            Kind::Source | Kind::Block | Kind::Body | Kind::Fn
+        ) {
+            for (one, next) in node.children().zip(node.children().skip(1)) {
+                let gap = &mut bytes[one.to()..next.from()];
+                if !gap.is_empty() && !gap.contains(&b';') {
+                    gap[0] = b';';
+                }
+            }
+        } else if holds_line_end(node) {
+            let starts = std::iter::once(node.from()).chain(node.children().map(Node::to));
+            for (from, to) in starts.zip(node.children().map(Node::from).chain([node.to()])) {
+                bytes[from..to].copy_from_slice(&text.as_bytes()[from..to]);
+            }
+        }
+    }
+    String::from_utf8(bytes).expect("only whole characters are blanked")
 }
 
 /// Rewrites a literal of several lines with escapes. A sigil becomes the call that it stands for,
@@ -169,23 +183,27 @@ fn push_escaped(out: &mut String, char: char, quote: &str) {
 #[cfg(test)]
 mod tests {
     fn flat(code: &str) -> String {
-        super::flatten(code.to_owned(), 10).unwrap()
+        super::flatten(code.to_owned(), 10)
+            .unwrap()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]
     fn line_ends_part_statements_but_not_operands() {
         assert_eq!(
             flat("case a do # why; not\n  1 ->\n    b\n    |> c()\n    d\n  _ -> e\nend"),
-            "case a do  1 -> b |> c(); d; _ -> e end"
+            "case a do 1 -> b |> c(); d; _ -> e end"
         );
-        assert_eq!(flat("a;\r\nb \\\n+ ?\\\\\nc"), "a; b  + ?\\\\; c");
+        assert_eq!(flat("a;\r\nb \\\n+ ?\\\\\nc"), "a; b + ?\\\\; c");
     }
 
     #[test]
     fn heredocs_lose_their_indentation() {
         assert_eq!(
             flat("\"\"\"\n  a \"b\" \\\n   c #{\n x} d\n  \"\"\""),
-            r#""a \"b\"  c #{ x} d\n""#
+            r#""a \"b\" c #{ x} d\n""#
         );
     }
 

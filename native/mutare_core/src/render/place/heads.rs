@@ -12,7 +12,7 @@ use crate::render::flatten::flatten;
 use crate::render::selector;
 use crate::scan::Change;
 use crate::scan::context::{Place, Zone};
-use crate::syntax::{Kind, Node};
+use crate::syntax::{Def, Kind, Node};
 
 /// What picks the table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -151,11 +151,30 @@ impl<'t> Placer<'t> {
         let Some(def) = head.node.def().filter(|_| self.has_overrides) else {
             return false;
         };
-        let statements = head.node.parent().into_iter().flat_map(Node::children);
-        let mut overrides = statements
-            .filter_map(Node::call)
-            .filter(|call| call.name() == "defoverridable");
-        overrides.any(|call| call.node.text().contains(def.name()))
+        let statements: Vec<_> = head
+            .node
+            .parent()
+            .into_iter()
+            .flat_map(Node::children)
+            .collect();
+        let overrides = |node: &Node| {
+            node.call()
+                .is_some_and(|call| call.name() == "defoverridable")
+        };
+        let is_clause = |other: &Def| {
+            other.name() == def.name() && other.parameters().count() == def.parameters().count()
+        };
+        let mut sides = statements
+            .split(overrides)
+            .filter(|side| side.contains(&head.node));
+        statements.iter().any(overrides)
+            && sides.any(|side| {
+                side.iter()
+                    .filter_map(|node| node.def())
+                    .filter(is_clause)
+                    .count()
+                    == 1
+            })
     }
 
     fn head(&self, node: Node<'t>) -> Option<Head<'t>> {

@@ -10,7 +10,7 @@ mod paths;
 use std::ops::Range;
 
 use super::facts::Facts;
-use super::flatten::flatten;
+use super::flatten::{flatten, prepare};
 use super::names::Names;
 use crate::mutant::Mutant;
 use crate::scan::context::{Attribute, Context, Place, Zone};
@@ -89,6 +89,8 @@ pub struct Placer<'t> {
     pub file: &'t Scanned,
     pub facts: Facts<'t>,
     paths: Paths,
+    /// The source as [`prepare`] gives it.
+    joined: String,
     /// Whether a function's heads have to stay as they are.
     hooked: bool,
     has_overrides: bool,
@@ -111,6 +113,7 @@ impl<'t> Placer<'t> {
         let sets_hook = |node: Node| {
             node.attribute()
                 .is_some_and(|(name, _)| name == "on_definition")
+                && file.analysis.definition(node).is_none()
         };
         let hooked = hooked
             || file.text().contains("@on_definition") && file.tree.root().subtree().any(sets_hook);
@@ -118,6 +121,7 @@ impl<'t> Placer<'t> {
             file,
             facts: Facts::new(file),
             paths: Paths::new(&file.tree),
+            joined: prepare(&file.tree),
             hooked,
             has_overrides: file.text().contains("defoverridable"),
             names: Names::new(file, key),
@@ -192,9 +196,14 @@ impl<'t> Placer<'t> {
         found.map_or_else(|| self.copied(subject, subject.node), Ok)
     }
 
-    /// The source in `span` as the mutant has it, with its line ends.
+    /// The source in `span` as the mutant has it, still to be flattened.
     fn mutated(&self, subject: &Subject, span: Range<usize>) -> Result<String, Obstacle> {
-        let source = self.file.text();
+        // Without a clause, the `;` on either side of it would meet.
+        let source = if subject.change == Change::DropClause {
+            self.file.text()
+        } else {
+            &self.joined
+        };
         let Some(attribute) = subject.attribute else {
             return Ok(edited(source, span, subject.mutant));
         };
@@ -204,12 +213,16 @@ impl<'t> Placer<'t> {
         let (mut out, mut done) = (String::new(), span.start);
         let uses = attribute.uses.iter().map(|&id| self.file.tree.node(id));
         for read in uses.filter(|read| span.start <= read.from() && read.to() <= span.end) {
-            // These run when the attribute is set, and no guard may hold them.
+            out += &source[done..read.from()];
+            // No guard may hold these operators, but a fragment runs when the attribute would.
             let is_call = |part: Node| matches!(part.op(), "**" | "++" | "--");
-            if self.context(read).zone == Zone::Guard && value.subtree().any(is_call) {
+            if self.context(read).zone != Zone::Guard || !value.subtree().any(is_call) {
+                out += &new;
+            } else if self.context(read).definition.is_some() {
+                out += &format!("unquote(Elixir.Macro.escape({new}))");
+            } else {
                 return Err(Obstacle::NoHost);
             }
-            out = out + &source[done..read.from()] + &new;
             done = read.to();
         }
         Ok(out + &source[done..span.end])
