@@ -33,6 +33,23 @@ pub(super) fn mask(text: &str) -> Cow<'_, [u8]> {
     masked
 }
 
+/// Between clauses, tree-sitter may join a line to the one above, reading `invalid ->` as
+/// `in valid ->`, `-1 ->` as a subtraction and `[a] ->` as an access. This puts a semicolon after
+/// each line that was joined so, and gives the first of them.
+pub(super) fn mask_joins(tree: &Tree, masked: &mut Cow<[u8]>) -> Option<usize> {
+    let joined = tree.root().subtree().filter(|&node| {
+        joins_lines(node) && !node.ancestors().any(|outer| outer.is(Kind::Interpolation))
+    });
+    let ends: Vec<_> = joined.filter_map(Node::first_child).map(Node::to).collect();
+    for &end in ends
+        .iter()
+        .filter(|&&end| tree.text().as_bytes()[end].is_ascii_whitespace())
+    {
+        masked.to_mut()[end] = b';';
+    }
+    ends.first().copied()
+}
+
 /// Turns the semicolon of `"#{a;b}"`, which tree-sitter rejects, into an operator. The
 /// interpolation is then withheld. Says whether there was one.
 pub(super) fn mask_semicolons(text: &str, masked: &mut [u8]) -> bool {
@@ -43,8 +60,7 @@ pub(super) fn mask_semicolons(text: &str, masked: &mut [u8]) -> bool {
             .next()
             .unwrap_or_default();
         for (at, _) in inside.match_indices(';') {
-            masked[open + 2 + at] = b'*';
-            found = true;
+            found |= std::mem::replace(&mut masked[open + 2 + at], b'*') == b';';
         }
     }
     found
@@ -147,15 +163,25 @@ fn statement(node: Node<'_>) -> Node<'_> {
 
 /// Whether tree-sitter read on past a line break or a semicolon at which Elixir ends an expression.
 fn joins_lines(node: Node) -> bool {
-    if &node.tree().text()[node.op_span()] == ";" {
-        return true;
+    if !matches!(node.kind(), Kind::Binary | Kind::Call | Kind::Access) {
+        return false;
     }
-    let resumes = match node.call() {
-        Some(call) => call.arguments.map(Node::from),
-        None => {
-            (node.is(Kind::Binary) && matches!(node.op(), "+" | "-")).then(|| node.op_span().start)
-        }
+    let Some(first) = node.first_child() else {
+        return false;
     };
-    (resumes.zip(node.first_child()))
-        .is_some_and(|(at, first)| node.tree().text()[first.to()..at].contains('\n'))
+    let text = node.tree().text();
+    let (op, after_op) = (&text[node.op_span()], &text[node.op_span().end..]);
+    let splits_word = op.ends_with(char::is_alphabetic)
+        && after_op.starts_with(|c: char| c.is_alphanumeric() || "_?!".contains(c));
+    let may_not_follow = match node.kind() {
+        Kind::Binary => matches!(op, "+" | "-") || splits_word,
+        _ => first
+            .next_sibling()
+            .is_some_and(|next| !next.is(Kind::DoBlock)),
+    };
+    op == ";"
+        || may_not_follow
+            && text[first.to()..]
+                .trim_start_matches([' ', '\t', '\r'])
+                .starts_with(['\n', '#'])
 }

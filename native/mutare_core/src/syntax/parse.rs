@@ -8,6 +8,7 @@ use super::{Entry, Kind, Lines, NodeId, Tree, doubts};
 pub const MAX_BYTES: usize = 4 * 1024 * 1024;
 /// The deepest tree that is scanned. Each stage of a pipeline is one level.
 pub const MAX_DEPTH: usize = 2000;
+const MAX_REPAIRS: usize = 8;
 
 /// Why a file has no tree. Each message continues a sentence about the file.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -126,17 +127,34 @@ impl Tree {
 
     /// Parses text of any size, such as a metamutant.
     pub fn parse_to_depth(text: String, max_depth: usize) -> Result<Tree, Refusal> {
-        let lines = Lines::new(&text);
         let mut masked = doubts::mask(&text);
-        let mut raw = raw_parse(&masked);
-        if raw.root_node().has_error() && doubts::mask_semicolons(&text, masked.to_mut()) {
-            raw = raw_parse(&masked);
+        // Parting two lines can show that tree-sitter joined two others.
+        let mut repairs = 0..MAX_REPAIRS;
+        loop {
+            let tree = Self::read(&text, &masked, max_depth);
+            let line = match &tree {
+                Ok(tree) => doubts::mask_joins(tree, &mut masked).map(|at| tree.lines.line(at)),
+                Err(Refusal::Syntax(line)) => {
+                    doubts::mask_semicolons(&text, masked.to_mut()).then_some(*line)
+                }
+                Err(_) => None,
+            };
+            match line {
+                None => return tree,
+                Some(line) if repairs.next().is_none() => return Err(Refusal::Syntax(line)),
+                Some(_) => {}
+            }
         }
+    }
+
+    fn read(text: &str, masked: &[u8], max_depth: usize) -> Result<Tree, Refusal> {
+        let lines = Lines::new(text);
+        let raw = raw_parse(masked);
         if raw.root_node().has_error() {
             return Err(Refusal::Syntax(lines.line(first_error(&raw))));
         }
         let mut builder = Builder {
-            text: &text,
+            text,
             entries: Vec::with_capacity(raw.root_node().descendant_count() / 2),
             comments: Vec::new(),
             open: Vec::new(),
@@ -148,7 +166,7 @@ impl Tree {
             entries, comments, ..
         } = builder;
         Ok(Tree {
-            text,
+            text: text.to_owned(),
             entries,
             comments,
             lines,
@@ -285,11 +303,11 @@ impl Builder<'_> {
         if !matches!(kind, Kind::Unary | Kind::Binary | Kind::Stab | Kind::Body) {
             return;
         }
-        let word = self.text[node.byte_range()].trim_start().len();
+        let word = self.text[node.byte_range()].trim_start();
         if let Some(entry) = self.current().filter(|entry| entry.op == 0) {
             entry.op = symbol;
             entry.op_to = node.end_byte() as u32;
-            entry.op_from = entry.op_to - word as u32;
+            entry.op_from = entry.op_to - word.len() as u32;
         }
     }
 

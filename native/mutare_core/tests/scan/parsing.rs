@@ -51,6 +51,19 @@ fn what_can_be_read_rightly_is() {
 }
 
 #[test]
+fn a_clause_does_not_take_the_last_line_of_the_one_before() {
+    for head in [
+        "invalid", "original", "android", "whenever", "-1", "+1", "^b", "<<b>>", "[b]", "(b)", "b",
+    ] {
+        let body = format!(
+            "case a do\nc when c ->\n# why\ng(c)\n{{c}}\n\n{head} ->\nLogger.info(\na <>\nb\n)\nend"
+        );
+        let file = scan_text(&function(&body), &only(&["return_value"])).unwrap();
+        assert_eq!(edits(&file), ["{c} -> nil", "{c} -> :mutare"], "{head}");
+    }
+}
+
+#[test]
 fn line_ends_tabs_and_a_byte_order_mark_change_nothing() {
     let clean = function("# mutare:ignore why\na + 1\n[a:\nb]\n|> Enum.sort()");
     let summary = |text: &str| {
