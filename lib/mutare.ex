@@ -14,7 +14,7 @@ defmodule Mutare do
   directory.
   """
 
-  alias Mutare.{Engine, Mutation, Options, Progress, Report, Result, Run}
+  alias Mutare.{Command, Mutation, Options, Report, Result, Run}
 
   @type error :: Mutare.Error.t() | Mutare.InvariantError.t()
 
@@ -33,8 +33,7 @@ defmodule Mutare do
     options = Options.load!(root, given)
     options = if given[:events], do: options, else: %{options | events: nil}
     options = if given[:reporters], do: options, else: %{options | reporters: []}
-    Mutare.Command.check_reports!(options)
-    run = Progress.track(options, &Engine.run(options.root, options, &1))
+    run = Command.test(options)
     Report.deliver(run, options)
     {:ok, run}
   rescue

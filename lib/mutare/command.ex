@@ -1,8 +1,8 @@
 defmodule Mutare.Command do
   @moduledoc false
-  # How the Mix tasks end: their messages and exit statuses.
+  # What the Mix tasks and the API share: starting a run, and ending with the right status.
 
-  alias Mutare.{Native, Options, Report, Run}
+  alias Mutare.{Engine, Native, Options, Progress, Report, Run}
 
   @doc "Calls `fun`, and turns Mutare's errors into a message and exit status 1."
   @spec run((-> term())) :: :ok
@@ -13,6 +13,15 @@ defmodule Mutare.Command do
     :ok
   rescue
     error in [Mutare.Error, Mutare.InvariantError] -> Mix.raise(Exception.message(error))
+  end
+
+  @doc "Runs the engine, with progress and events."
+  @spec test(Options.t()) :: Run.t()
+  def test(options) do
+    check_reports!(options)
+    # The engine lists its modules, and Mix does not load a dependency to run one of its tasks.
+    :ok = Application.ensure_loaded(:mutare)
+    Progress.track(options, &Engine.run(options.root, options, &1))
   end
 
   @doc "While `fun` runs, Ctrl-C and SIGTERM end the VM with status 130 and 143."

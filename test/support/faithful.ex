@@ -159,7 +159,12 @@ defmodule Mutare.Faithful do
   catch
     kind, reason ->
       frames = for {Subject, name, _, at} <- __STACKTRACE__, do: {named(name), at[:line]}
-      %{result: {kind, comparable(reason)}, notes: notes(), frames: frames ++ Process.get(:lines, [])}
+
+      %{
+        result: {kind, comparable(reason)},
+        notes: notes(),
+        frames: frames ++ Process.get(:lines, [])
+      }
   end
 
   defp notes, do: comparable(Process.get(:notes, []))

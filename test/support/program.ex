@@ -83,7 +83,8 @@ defmodule Mutare.Program do
     ])
   end
 
-  defp any(variables, 0), do: Enum.random([Enum.random(@values), "line(__ENV__.line)" | variables])
+  defp any(variables, 0),
+    do: Enum.random([Enum.random(@values), "line(__ENV__.line)" | variables])
 
   defp any(variables, depth) do
     inner = fn -> any(variables, depth - 1) end

@@ -30,7 +30,7 @@ defmodule Mix.Tasks.Mutare do
   # There are no `@requirements`: the project is built in other VMs, and never in this one.
   use Mix.Task
 
-  alias Mutare.{Command, Engine, Options, Progress, Report, Scan}
+  alias Mutare.{Command, Engine, Options, Report, Scan}
 
   @version Mix.Project.config()[:version]
 
@@ -79,12 +79,7 @@ defmodule Mix.Tasks.Mutare do
   end
 
   defp dispatch(options) do
-    Command.check_reports!(options)
-
-    run =
-      Command.exit_on_signals(fn ->
-        Progress.track(options, &Engine.run(options.root, options, &1))
-      end)
+    run = Command.exit_on_signals(fn -> Command.test(options) end)
 
     cond do
       options.dry_run -> preview(run, options, Report.listing(run))

@@ -47,6 +47,7 @@ defmodule Mutare.Progress.Status do
   end
 
   defp tally(%{total: nil}, _done), do: []
+  defp tally(%{total: 1}, 0), do: ["1 mutant"]
   defp tally(%{total: total}, 0), do: ["#{total} mutants"]
 
   defp tally(status, done) do

@@ -181,7 +181,8 @@ defmodule Mutare.Render.ClausesTest do
       defoverridable base: 1
       def base(:b), do: super(:a)
       """,
-      each([:run, :only, :base], [1, 2, {5, 3}, :a, :b]) ++ [{:<~>, [1, 0]}, {:<~>, [2, 0]}], unhosted: [7, 9]
+      each([:run, :only, :base], [1, 2, {5, 3}, :a, :b]) ++ [{:<~>, [1, 0]}, {:<~>, [2, 0]}],
+      unhosted: [7, 9]
     )
   end
 

@@ -97,11 +97,9 @@ defmodule Mutare.Render.ExpressionsTest do
       defoverridable base: 1
       def base(a), do: a |> abs() |> super()
       """,
-      [run: [[9, 4, 6]],
-      run: [[]],
-      run: [:no_list],
-      base: [-1]],
-unhosted: [16, 18])
+      [run: [[9, 4, 6]], run: [[]], run: [:no_list], base: [-1]],
+      unhosted: [16, 18]
+    )
   end
 
   test "captures keep their arity, and named ones stay equal" do
@@ -248,7 +246,9 @@ unhosted: [16, 18])
   end
 
   test "a mutant's copy of the code knows its own lines" do
-    assert_faithful("def run({a, b}) do\n[a,\nb, __ENV__.line]\nend", [run: [{1, 2}]], mutators: [:pattern_swap])
+    assert_faithful("def run({a, b}) do\n[a,\nb, __ENV__.line]\nend", [run: [{1, 2}]],
+      mutators: [:pattern_swap]
+    )
   end
 
   test "tail calls stay tail calls" do
