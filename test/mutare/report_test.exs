@@ -93,6 +93,31 @@ defmodule Mutare.ReportTest do
       assert text =~ "mix mutare '/my shop' --line lib/cart.ex:5:14 --mutators relational\n"
     end
 
+    test "says once what the survivors of one place share", %{run: run} do
+      survive = &%{&1 | status: :survived, killed_by: []}
+      run = %{run | results: run.results |> Enum.slice(1..3) |> Enum.map(survive)}
+
+      assert here(run, :human) =~ """
+               lib/cart.ex:5:14  relational, 2 survived
+                 - if total >= 100, do: 0, else: 5
+                            ^^
+                 + if total > 100, do: 0, else: 5
+                            ^
+                 No test gives inputs that tell the two apart. Add a case that does.
+                 + if total <= 100, do: 0, else: 5
+                            ^^
+                 Reached by 1 test:
+                   test/cart_test.exs:4  test ships free
+                 mix mutare --line lib/cart.ex:5:14 --mutators relational
+               lib/cart.ex:5:17  integer, survived
+                 - if total >= 100, do: 0, else: 5
+                               ^^^
+                 + if total >= 101, do: 0, else: 5
+                               ^^^
+                 Reached by the same test.
+             """
+    end
+
     test "tells of the audit, a shard and a run cut short", %{run: run} do
       run = %{run | cut_short: "time ran out", audit: %{checked: 5, differences: ["a differs"]}}
       text = here(run, :human, %{shard: {2, 3}})
@@ -104,7 +129,7 @@ defmodule Mutare.ReportTest do
     test "is cut so that every function has a turn, and points to the rest", %{run: run} do
       label = Enum.find(run.results, &(&1.infection == :unnoticed))
       run = update_in(run.results, &(&1 ++ List.duplicate(label, 37)))
-      survivors = &length(Regex.scan(~r/mix mutare /, &1))
+      survivors = &length(Regex.scan(~r/^ +\+ /m, &1))
 
       text = printed(run, %{reporters: [human: nil]})
       assert survivors.(text) == 15

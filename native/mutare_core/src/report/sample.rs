@@ -26,8 +26,9 @@ pub fn mutant(text: &str, old: &str, new: &str) -> Mutant {
 /// A run on one file of nine lines, from each mutant's function, line and status.
 pub fn run(mutants: &[(&str, u32, Status)]) -> Run {
     let source: String = (1..=9).map(|line| format!("{line}\n")).collect();
-    let verdict = |&(name, line, status): &(&str, u32, Status)| Verdict {
+    let verdict = |(number, &(name, line, status)): (u32, &(&str, u32, Status))| Verdict {
         mutant: Mutant {
+            number,
             function: Some(Function {
                 module: "A".into(),
                 name: name.into(),
@@ -46,7 +47,7 @@ pub fn run(mutants: &[(&str, u32, Status)]) -> Run {
         duration_us: 0,
     };
     Run {
-        results: mutants.iter().map(verdict).collect(),
+        results: (1..).zip(mutants).map(verdict).collect(),
         files: vec![SourceFile {
             path: "lib/a.ex".into(),
             source,

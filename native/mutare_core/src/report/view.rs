@@ -231,24 +231,24 @@ impl<'a> FileView<'a> {
         }
     }
 
-    /// First and last lines of each stretch of uncovered mutants. A stretch goes on over lines
-    /// without any only inside one function, and only until a test reaches some other mutant.
+    /// First and last lines of each stretch of uncovered mutants. A stretch goes on over other
+    /// lines only inside one function, and not past a mutant that tests may reach or that was out
+    /// of scope.
     pub fn uncovered(&self) -> Vec<(u32, u32)> {
         let mut ranges: Vec<(u32, u32)> = Vec::new();
+        // The function of the open stretch, and the number that its next mutant must have.
         let mut open = None;
-        for line in self
-            .verdicts
-            .chunk_by(|a, b| a.mutant.line == b.mutant.line)
-        {
-            let (mutant, tally) = (&line[0].mutant, Tally::of(line.iter().copied()));
-            if tally.count(Status::NoCoverage) > 0 {
-                let goes_on = open.replace(&mutant.function) == Some(&mutant.function);
+        for Verdict { mutant, status, .. } in self.verdicts.iter().copied() {
+            let goes_on = open.take() == Some((&mutant.function, mutant.number));
+            let is_uncovered = *status == Status::NoCoverage;
+            if is_uncovered {
                 match ranges.last_mut() {
-                    Some((_, last)) if goes_on || *last + 1 == mutant.line => *last = mutant.line,
+                    Some((_, last)) if goes_on || mutant.line <= *last + 1 => *last = mutant.line,
                     _ => ranges.push((mutant.line, mutant.line)),
                 }
-            } else if tally.covered_score().is_some() {
-                open = None;
+            }
+            if is_uncovered || (goes_on && matches!(status, Status::Ignored | Status::Poisoned)) {
+                open = Some((&mutant.function, mutant.number.wrapping_add(1)));
             }
         }
         ranges
@@ -281,9 +281,11 @@ impl<'a> FunctionView<'a> {
         }
     }
 
-    /// Whether this is a function in which no mutant was detected.
+    /// Whether this is a function in which no mutant was detected, and none is still to be tried.
     pub fn is_unguarded(&self) -> bool {
-        self.function.is_some() && self.tally.score() == Some(0.0)
+        self.function.is_some()
+            && self.tally.score() == Some(0.0)
+            && self.tally.count(Status::Pending) == 0
     }
 
     pub fn survivors(&self) -> impl Iterator<Item = &'a Verdict> {
@@ -306,6 +308,10 @@ mod tests {
     use super::*;
     use Status::*;
 
+    fn uncovered(run: &Run) -> String {
+        line_ranges(&Report::new(run, &Settings::default()).unwrap().files[0].uncovered())
+    }
+
     #[test]
     fn uncovered_lines_join_within_a_function_until_a_test_reaches_one() {
         let run = run(&[
@@ -317,8 +323,20 @@ mod tests {
             ("g", 7, NoCoverage),
             ("h", 9, NoCoverage),
         ]);
+        assert_eq!(uncovered(&run), "1-4, 6-7, 9");
+    }
+
+    #[test]
+    fn nothing_is_claimed_of_mutants_that_were_not_tried() {
+        let mut run = run(&[
+            ("f", 1, NoCoverage),
+            ("f", 2, Pending),
+            ("f", 3, NoCoverage),
+        ]);
+        assert_eq!(uncovered(&run), "1, 3");
         let settings = Settings::default();
-        let report = Report::new(&run, &settings).unwrap();
-        assert_eq!(line_ranges(&report.files[0].uncovered()), "1-4, 6-7, 9");
+        assert!(!Report::new(&run, &settings).unwrap().worst_functions()[0].is_unguarded());
+        run.results.remove(1);
+        assert_eq!(uncovered(&run), "1, 3");
     }
 }

@@ -80,8 +80,8 @@ pub fn survivors(page: &mut Page, report: &Report, functions: &[FunctionView]) {
             if above.is_some() {
                 page.gap();
             }
-            for &verdict in line {
-                mutant::show(page, 2, report, view.file, verdict, above.replace(verdict));
+            for alike in line.chunk_by(mutant::are_alike) {
+                mutant::show(page, 2, report, view.file, alike, above.replace(alike[0]));
             }
         }
         left_out -= survivors.len();

@@ -44,7 +44,7 @@ pub fn mutants(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut page = Page::new(report.settings);
     for (file, verdict) in report.verdicts() {
         page.gap();
-        mutant::show(&mut page, 0, report, file, verdict, None);
+        mutant::show(&mut page, 0, report, file, &[verdict], None);
     }
     page.finish(out)
 }

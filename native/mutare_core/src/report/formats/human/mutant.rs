@@ -1,8 +1,8 @@
-//! One mutant: where, what changed, why it has its status, the tests, and how to rerun it.
+//! Mutants in full: where, what changed, why each has its status, the tests, and how to rerun them.
 
 use unicode_width::UnicodeWidthStr;
 
-use super::page::{CYAN, FAINT, GREEN, GREEN_MARK, PLAIN, Page, RED, RED_MARK, YELLOW};
+use super::page::{CYAN, FAINT, GREEN, GREEN_MARK, PLAIN, Page, RED, RED_MARK, Style, YELLOW};
 use crate::report::diff::Row;
 use crate::report::text::counted;
 use crate::report::view::FileView;
@@ -10,26 +10,50 @@ use crate::report::{Report, Verdict};
 
 const TESTS: usize = 3;
 
-/// `above` is the mutant shown just before, whose tests are not repeated.
+/// Whether two mutants differ only in their edits and causes, so that the rest is said once.
+pub fn are_alike(a: &&Verdict, b: &&Verdict) -> bool {
+    (a.mutant.from, &a.mutant.family, a.status) == (b.mutant.from, &b.mutant.family, b.status)
+        && a.witnesses() == b.witnesses()
+}
+
+/// Shows one or more mutants that are alike. `above` is the one shown just before, whose tests are
+/// not repeated.
 pub fn show(
     page: &mut Page,
     indent: usize,
     report: &Report,
     file: &FileView,
-    verdict: &Verdict,
+    alike: &[&Verdict],
     above: Option<&Verdict>,
 ) {
-    let mutant = &verdict.mutant;
-    let kind = format!("  {}, {}", mutant.family, verdict.status.name());
+    let (verdict, mutant) = (alike[0], &alike[0].mutant);
+    let count = if alike.len() > 1 {
+        format!("{} ", alike.len())
+    } else {
+        String::new()
+    };
+    let kind = format!("  {}, {count}{}", mutant.family, verdict.status.name());
     page.spans(indent, &[(CYAN, &report.place(mutant)), (FAINT, &kind)]);
     let indent = indent + 2;
-    diff(page, indent, &file.diff(mutant));
-    page.lines(indent, YELLOW, verdict.explanation().unwrap_or(""));
+    let mut original = Vec::new();
+    for verdict in alike {
+        let (removed, added): (Vec<_>, Vec<_>) = file
+            .diff(&verdict.mutant)
+            .into_iter()
+            .partition(|row| row.sign == '-');
+        if removed != original || added.is_empty() {
+            side(page, indent, (RED, RED_MARK), &removed);
+            original = removed;
+        }
+        side(page, indent, (GREEN, GREEN_MARK), &added);
+        page.lines(indent, YELLOW, verdict.explanation().unwrap_or(""));
+    }
 
     let (relation, tests) = verdict.witnesses();
     let count = counted(tests.len(), "test");
     if !tests.is_empty() && above.is_some_and(|above| above.witnesses().1 == tests) {
-        page.lines(indent, PLAIN, &format!("{relation} the {count} above."));
+        let same = if tests.len() == 1 { "test" } else { &count };
+        page.lines(indent, PLAIN, &format!("{relation} the same {same}."));
     } else if !tests.is_empty() {
         let end = if tests.len() > TESTS {
             ", such as:"
@@ -45,27 +69,21 @@ pub fn show(
     page.spans(indent, &[(FAINT, &report.rerun(mutant))]);
 }
 
-fn diff(page: &mut Page, indent: usize, rows: &[Row]) {
-    for side in rows.chunk_by(|a, b| a.sign == b.sign) {
-        let (style, mark) = match side[0].sign {
-            '-' => (RED, RED_MARK),
-            _ => (GREEN, GREEN_MARK),
-        };
-        for row in side {
-            let before = format!("{} {}", row.sign, row.before);
-            page.spans(
-                indent,
-                &[(style, &before), (mark, &row.changed), (style, &row.after)],
+fn side(page: &mut Page, indent: usize, (style, mark): (Style, Style), rows: &[Row]) {
+    for row in rows {
+        let before = format!("{} {}", row.sign, row.before);
+        page.spans(
+            indent,
+            &[(style, &before), (mark, &row.changed), (style, &row.after)],
+        );
+        // Without colour, carets mark the change, unless it is the whole of its lines.
+        let is_partial = !(row.before.trim().is_empty() && row.after.is_empty());
+        if !page.settings.color && rows.len() == 1 && is_partial {
+            page.lines(
+                indent + before.width(),
+                PLAIN,
+                &"^".repeat(row.changed.width()),
             );
-            // Without colour, carets mark the change, unless it is the whole of its lines.
-            let is_partial = !(row.before.trim().is_empty() && row.after.is_empty());
-            if !page.settings.color && side.len() == 1 && is_partial {
-                page.lines(
-                    indent + before.width(),
-                    PLAIN,
-                    &"^".repeat(row.changed.width()),
-                );
-            }
         }
     }
 }
