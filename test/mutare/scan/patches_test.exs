@@ -18,6 +18,7 @@ defmodule Mutare.Scan.PatchesTest do
     """,
     captures: ~S"""
     def f(l), do: {&(&1 > 2), &(&1.size * 2), &!&1, &(-&1), &Map.get(l, &1, &2), &[&1 | l]}
+    def h(a), do: {&*/2, &</2, &Kernel.++/2, a |> Kernel.*(2)}
     def g, do: {&Enum.sort/2, &String.trim/1, &div/2, &+/2, &Map.get/3, &:math.pi/0, &String.length/1}
     """,
     bindings: ~S"""

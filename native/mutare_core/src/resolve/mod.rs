@@ -176,7 +176,9 @@ impl<'t> Resolver<'t> {
             !inlined && (event.kind == CallKind::Remote || call.receiver.is_none())
         });
         if let Some(event) = traced {
-            let module = event.module.as_str().into();
+            // `use Phoenix.Component` brings a `def` of its own, which hands all on to Kernel's.
+            let wraps_kernel = event.module == "Phoenix.Component.Declarative" && matches!(call.name, "def" | "defp");
+            let module = if wraps_kernel { KERNEL } else { &event.module }.into();
             return Some(Resolved {
                 module,
                 is_macro: event.is_macro,

@@ -280,6 +280,12 @@ fn calls_follow_aliases_pipes_and_captures() {
 }
 
 #[test]
+fn operators_are_mutated_by_name_too() {
+    check("arithmetic", &[("a |> Kernel.+(b)", &["a |> Kernel.-(b)"]), ("f(&*/2)", &["f(&//2)"])]);
+    check("relational", &[("&>=/2", &["&>/2", "&<=/2"])]);
+}
+
+#[test]
 fn return_values_are_found_through_branches() {
     let tails = |code: &str| {
         edits(
@@ -347,7 +353,8 @@ fn the_only_clause_that_is_compiled_stays() {
             ("if b do\ndef f, do: 1\nelse\ndef f, do: 2\nend", &[]),
         ],
     );
-    check("genserver", &[("def f(a), do: {:noreply, a}", &[])]);
+    check("clause_drop", &[("def f, do: 1\ndefoverridable f: 0\ndef f, do: super()", &[])]);
+ check("genserver", &[("def f(a), do: {:noreply, a}", &[])]);
 }
 
 #[test]

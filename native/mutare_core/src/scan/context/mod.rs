@@ -94,6 +94,9 @@ pub struct Definition {
     pub module: usize,
     /// Whether `@impl` comes before it.
     pub is_impl: bool,
+    /// How many `defoverridable`s come before it in its module. Clauses on two sides of one are
+    /// two functions.
+    pub generation: u32,
 }
 
 /// One `@name value`, with the reads that see this value.

@@ -1,7 +1,8 @@
 use super::is_searched;
 use crate::scan::editor::Editor;
 use crate::scan::families::operators::{counterpart, is_one_of};
-use crate::scan::families::{Family, Rule};
+use crate::resolve::KERNEL;
+use crate::scan::families::{Family, Functions, Rule};
 use crate::syntax::{Kind, Node};
 
 pub const LIST: Family = Family {
@@ -12,6 +13,7 @@ pub const LIST: Family = Family {
     examples: &["defaults ++ [extra]"],
     rules: &[
         Rule::Values(&[Kind::Binary], concatenation),
+ Rule::Swaps(&[Functions(&[KERNEL], &["++", "--"], &[2])]),
         Rule::Values(&[Kind::List], |editor, node| empty(editor, node, "[]")),
     ],
 };

@@ -1,5 +1,6 @@
 use crate::scan::editor::Editor;
 use crate::scan::families::{Family, Rule};
+use crate::scan::invocation::Invocation;
 use crate::syntax::{Kind, Node};
 
 pub const RELATIONAL: Family = Family {
@@ -10,11 +11,24 @@ pub const RELATIONAL: Family = Family {
         ">", ">=", "<", "<=", "==", "!=", "===", "!==", "in", "not in",
     ],
     examples: &["age >= 18", "role in allowed"],
-    rules: &[Rule::Values(&[Kind::Binary], relational)],
+    rules: &[Rule::Values(&[Kind::Binary], relational), Rule::Calls(by_name)],
 };
 
+/// `&>=/2` and `|> Kernel.>=(limit)`.
+fn by_name<'a>(editor: &mut Editor<'a>, call: &Invocation<'a>) -> Option<()> {
+    for other in others(call.callee.builtin().filter(|&name| name != "in")?) {
+        editor.rename(call, other).label(other);
+    }
+    Some(())
+}
+
 fn relational<'a>(editor: &mut Editor<'a>, node: Node<'a>) -> Option<()> {
-    let others: &[&str] = match editor.kernel_op(node)? {
+    let op = editor.kernel_op(node).filter(|_| !editor.in_pattern(node))?;
+    others(op).iter().try_for_each(|other| editor.operator(node, other))
+}
+
+fn others(op: &str) -> &'static [&'static str] {
+    match op {
         ">" => &[">=", "<"],
         ">=" => &[">", "<="],
         "<" => &["<=", ">"],
@@ -23,14 +37,10 @@ fn relational<'a>(editor: &mut Editor<'a>, node: Node<'a>) -> Option<()> {
         "!=" => &["=="],
         "===" => &["!=="],
         "!==" => &["==="],
-        // In a pattern, `in` belongs to some macro.
-        "in" if !editor.in_pattern(node) => &["not in"],
+        "in" => &["not in"],
         "not in" => &["in"],
         _ => &[],
-    };
-    others
-        .iter()
-        .try_for_each(|other| editor.operator(node, other))
+    }
 }
 
 pub const STRICT_EQUALITY: Family = Family {
