@@ -82,7 +82,7 @@ defmodule Mix.Tasks.Mutare.MergeTest do
           {shard(%{run | digest: "d2"}, 3), "the project's sources or tests"},
           {shard(%{run | seed: 8}, 3), "the seed"},
           {shard(run, 3, %{shard: {3, 4}}), "the number of shards"},
-          {shard(run, 3, %{mutators: ["integer"]}), "their options"},
+          {shard(run, 3, %{mutators: ["integer"]}), "the option mutators"},
           {shard(run, 2, %{shard: {3, 3}}), "their lists of mutants"}
         ] do
       assert refusal([a, b, other]) =~ "they differ in " <> why

@@ -2,7 +2,7 @@ defmodule Mutare.Report.Settings do
   @moduledoc false
   # What the reports need to know of the command, the current folder and the terminal.
 
-  @type origin :: %{selection: String.t(), since: String.t() | nil, rerun_args: [String.t()]}
+  @type origin :: %{selection: [String.t()], since: String.t() | nil, rerun_args: [String.t()]}
   @type t :: %{
           project: String.t() | nil,
           origin: origin(),
@@ -54,12 +54,10 @@ defmodule Mutare.Report.Settings do
   defp test_args(_), do: []
 
   defp selection(options) do
-    chosen = for key <- @selecting, options[key] not in [nil, false, []], do: {key, options[key]}
+    whole = [limit: :infinity, printable_limit: :infinity, custom_options: [sort_maps: true]]
 
-    inspect(chosen,
-      limit: :infinity,
-      printable_limit: :infinity,
-      custom_options: [sort_maps: true]
-    )
+    for key <- @selecting,
+        options[key] not in [nil, false, []],
+        do: "#{key}: #{inspect(options[key], whole)}"
   end
 end

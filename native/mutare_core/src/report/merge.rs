@@ -95,10 +95,13 @@ fn check(parts: &[Part]) -> Result<(), Refusal> {
 
 fn difference(a: &Part, b: &Part) -> Option<String> {
     let (this, that) = (&a.document.config, &b.document.config);
-    let options = format!(
-        "their options, {} and {}",
-        this.origin.selection, that.origin.selection
-    );
+    let (these, those) = (&this.origin.selection, &that.origin.selection);
+    let odd =
+        (these.iter().chain(those)).find(|entry| these.contains(entry) != those.contains(entry));
+    let options = match odd.and_then(|entry| entry.split_once(':')) {
+        Some((key, _)) => format!("the option {key}"),
+        None => "their options".into(),
+    };
     let aspects = [
         (a.shard.count == b.shard.count, "the number of shards"),
         (

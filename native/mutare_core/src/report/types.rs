@@ -216,8 +216,8 @@ pub struct Shard {
 #[cfg_attr(feature = "nif", derive(rustler::NifMap))]
 #[serde(rename_all = "camelCase")]
 pub struct Origin {
-    /// The options that chose the mutants and tests, as text.
-    pub selection: String,
+    /// The options that chose the mutants and tests, each as `key: value`.
+    pub selection: Vec<String>,
     pub since: Option<String>,
     /// What a rerun must repeat to face the same tests.
     pub rerun_args: Vec<String>,
