@@ -16,6 +16,7 @@ defmodule Mutare.Worker do
 
     :ok = :code.ensure_modules_loaded(Enum.map(ours, &String.to_atom/1))
     Code.delete_path(ebin)
+    :persistent_term.put(:mutare_stub, Path.expand("../priv/stub.exs", ebin))
 
     Process.register(self(), __MODULE__)
     Process.register(Port.open({:fd, 3, 4}, [:binary, :eof, packet: 4]), @channel)
@@ -47,6 +48,9 @@ defmodule Mutare.Worker do
 
     serve()
   end
+
+  @spec stub() :: Path.t()
+  def stub, do: :persistent_term.get(:mutare_stub)
 
   @doc "Sends the host a message."
   @spec tell(term()) :: :ok

@@ -64,13 +64,13 @@ defmodule Mutare.Engine.Baseline do
     result =
       with {:ok, boot} <- booted,
            {kept, keys} = kept(boot.files, recipe.sandbox, setup),
-           {:ok, loaded} <-
-             Slot.load_tests(slot, %{recipe | units: Enum.map(kept, & &1.unit)}, []),
+           :ok <- Slot.adopt(slot, recipe.sandbox, Enum.map(kept, & &1.unit)),
+           {:ok, loaded} <- Slot.call(slot, Worker.Loader, :record, [recipe.boot.modules]),
            setup.on_stage.("probe"),
            {:ok, survey} <- Slot.call(slot, Worker.Survey, :run, [mark]) do
         keep(loaded, keys, setup.cache)
         units = Map.new(Enum.map(kept, & &1.unit) ++ loaded.units, &{&1.path, &1})
-        costs = [loaded.cost | Enum.uniq(Enum.map(kept, & &1.cost))]
+        costs = [loaded.cost || boot.cost | Enum.uniq(Enum.map(kept, & &1.cost))]
 
         {:ok,
          %{

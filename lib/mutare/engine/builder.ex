@@ -46,19 +46,19 @@ defmodule Mutare.Engine.Builder do
   @spec attempt(t(), [file()]) :: [built()]
   def attempt(builder, files), do: call(builder, :build, files, [])
 
-  @doc "The keys of the mutants that run when `files` compile. `key` identifies `beams`."
-  @spec reach(t(), [file()], Worker.Compiler.beams(), [:mutare_rt.switch()], term()) :: [
-          pos_integer()
+  @doc "The calls that `files` make into the project as they compile. `key` identifies `beams`."
+  @spec record(t(), [file()], Worker.Compiler.beams(), [:mutare_rt.switch()], term()) :: [
+          Worker.Recorder.call()
         ]
-  def reach(_builder, [], _beams, _probes, _key), do: []
+  def record(_builder, [], _beams, _probes, _key), do: []
 
-  def reach(builder, files, beams, probes, key) do
-    [{:ok, keys}] =
-      Cache.fetch(builder.cache, [files], &{:reach, {&1, key, builder.hashes}}, fn _ ->
-        [{:ok, call(builder, :reach, files, [beams, probes])}]
+  def record(builder, files, beams, probes, key) do
+    [{:ok, calls}] =
+      Cache.fetch(builder.cache, [files], &{:record, {&1, key, builder.hashes}}, fn _ ->
+        [{:ok, call(builder, :record, files, [beams, probes])}]
       end)
 
-    keys
+    calls
   end
 
   # A file's normal modules change with any macro or setting that its compile depends on.
@@ -83,7 +83,6 @@ defmodule Mutare.Engine.Builder do
     setup = %{
       dir: tree,
       env: Sandbox.env(sandbox, 0),
-      stubs: Path.join(sandbox.dir, "stubs"),
       modules: Project.modules(builder.project)
     }
 

@@ -3,7 +3,7 @@ defmodule Mutare.Engine.Lanes do
   # Takes one step of a mutant's plan in a slot. No kill leaves here without its control.
 
   alias Mutare.Engine.{Plan, Probe, Sandbox, Slot}
-  alias Mutare.Worker.{Bench, Lane, Suite}
+  alias Mutare.Worker.{Bench, Lane, Loader, Replay}
 
   @typedoc "`files` are the test files by position. `patch_limit` allows for a compile at boot."
   @type setup :: %{
@@ -11,17 +11,23 @@ defmodule Mutare.Engine.Lanes do
           bench: {[Bench.test()], Bench.limits()},
           switches: [atom()],
           files: tuple(),
+          calls: [Replay.call()],
           patch_limit: map() | nil
         }
   @type job :: %{
-          :step => Plan.step(),
-          :switch => :mutare_rt.switch(),
-          :recompile => [non_neg_integer()],
-          :patch => {Path.t(), binary()} | nil,
+          :step => Plan.step() | {:replay, [non_neg_integer()]},
+          optional(:switch) => :mutare_rt.switch(),
+          optional(:recompile) => [non_neg_integer()],
+          optional(:patch) => {Path.t(), binary()} | nil,
           optional(atom()) => term()
         }
   @typedoc "`:unreached` passed, but the mutant's branch never ran."
-  @type outcome :: Bench.verdict() | :unreached | {:poisoned | :error, String.t()}
+  @type outcome ::
+          Bench.verdict()
+          | Replay.outcome()
+          | {:died, String.t()}
+          | :unreached
+          | {:poisoned | :error, String.t()}
 
   # A control on a new worker stands for this many times its own duration.
   @control_lifetime 15
@@ -36,8 +42,26 @@ defmodule Mutare.Engine.Lanes do
     end
   end
 
+  def take(slot, setup, %{step: {:replay, indexes}} = job) do
+    with {:ok, slot} <- warm_worker(slot, setup, 1),
+         :ok <-
+           if(slot.memo[:replays] == slot.vm,
+             do: :ok,
+             else: Slot.call(slot, Replay, :setup, [setup.calls])
+           ) do
+      live(put_in(slot.memo[:replays], slot.vm), setup, Replay, :run, [
+        job.switch,
+        indexes,
+        setup.recipe.compile_limit
+      ])
+    else
+      {_failure, %{} = slot} -> {{:changed, indexes}, slot}
+      {:died, _} -> {{:changed, indexes}, Slot.retire(slot)}
+    end
+  end
+
   def take(slot, setup, %{step: {:reload, step}} = job) do
-    args = [job.switch, paths(setup, step.files), setup.recipe.compile_limit]
+    args = [job.switch, step.tests, paths(setup, step.files), setup.recipe.compile_limit]
 
     with {{:died, _}, slot} <- live(slot, setup, Lane.Reload, :run, args),
          do: {{:doubt, nil, "ends the VM"}, slot}
@@ -197,7 +221,7 @@ defmodule Mutare.Engine.Lanes do
 
   defp plain_batch(slot, recipe, batch) do
     with {:ok, loaded} <-
-           compiled(Slot.call(slot, Suite, :compile, [batch, recipe.compile_limit]), recipe) do
+           compiled(Slot.call(slot, Loader, :compile, [batch, recipe.compile_limit]), recipe) do
       paths = Enum.map(loaded.units, & &1.path)
 
       Slot.call(

@@ -4,6 +4,7 @@ defmodule Mutare.Engine.Metamutant do
 
   alias Mutare.Engine.{Builder, Cache, Poison, Sandbox}
   alias Mutare.{Mutation, Render}
+  alias Mutare.Worker.Recorder
 
   @typedoc """
   How a mutant was delivered. `key` numbers it across the run. `unhosted` is why no switch holds
@@ -18,12 +19,12 @@ defmodule Mutare.Engine.Metamutant do
           poisoned: String.t() | nil,
           weighed: :exact | :inexact | nil
         }
-  @typedoc "`built` are the keys of the mutants that run while the project compiles."
+  @typedoc "`calls` are those that the project's compile makes into the mutated code."
   @type t :: %{
           deliveries: [delivery()],
           probes: [:mutare_rt.switch()],
           keys: pos_integer(),
-          built: [pos_integer()],
+          calls: [Recorder.call()],
           hash: binary()
         }
 
@@ -71,7 +72,8 @@ defmodule Mutare.Engine.Metamutant do
       deliveries: Enum.flat_map(files, &deliveries/1),
       probes: probes,
       keys: keys,
-      built: own ++ Builder.reach(builder, compile_users, beams, probes, hash),
+      calls:
+        Recorder.unrecorded(own) ++ Builder.record(builder, compile_users, beams, probes, hash),
       hash: hash
     }
   end

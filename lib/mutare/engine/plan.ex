@@ -2,12 +2,12 @@ defmodule Mutare.Engine.Plan do
   @moduledoc false
   # Hands the probe's findings to the planner, and to workers the tests and their limits.
 
-  alias Mutare.Engine.{Baseline, Metamutant, Probe}
+  alias Mutare.Engine.{Baseline, Metamutant, Probe, Replays}
   alias Mutare.{Native, Worker}
 
   @type step ::
           {:warm, %{tests: [non_neg_integer()], groups: [[non_neg_integer()]]}}
-          | {:reload, %{files: [non_neg_integer()]}}
+          | {:reload, %{tests: [non_neg_integer()], files: [non_neg_integer()]}}
           | {:fresh, %{tests: [non_neg_integer()] | nil}}
           | {:patch, %{first: [non_neg_integer()], files: [non_neg_integer()] | nil}}
   @type cause :: %{culprit: String.t(), why: String.t()}
@@ -16,14 +16,19 @@ defmodule Mutare.Engine.Plan do
           covered_by: [non_neg_integer()],
           infected_by: [non_neg_integer()],
           recompile: [non_neg_integer()],
-          compile_time: boolean(),
-          unreached: boolean(),
+          foregone: :unreached | :compile_time | :inert | :breaks_build | :breaks_tests,
           cause: cause() | nil
         }
 
-  @spec for_mutants([Metamutant.delivery()], Metamutant.t(), Baseline.t(), [Probe.test()], map()) ::
+  @spec for_mutants(
+          [Metamutant.delivery()],
+          Replays.findings(),
+          Baseline.t(),
+          [Probe.test()],
+          map()
+        ) ::
           [t()]
-  def for_mutants(deliveries, metamutant, baseline, tests, options) do
+  def for_mutants(deliveries, replays, baseline, tests, options) do
     candidates =
       for %{mutant: mutant} = delivery <- deliveries do
         function =
@@ -40,31 +45,33 @@ defmodule Mutare.Engine.Plan do
 
     Native.plan(
       candidates,
-      evidence(metamutant, baseline, tests),
+      evidence(replays, baseline, tests),
       Map.take(options, [:compile_time, :per_file, :full])
     )
   end
 
-  defp evidence(metamutant, baseline, tests) do
+  defp evidence(replays, baseline, tests) do
     files = baseline.units |> Enum.with_index(&{&1.path, &2}) |> Map.new()
     groups = tests |> Enum.with_index(&{elem(&1.id, 0), &2}) |> Map.new()
 
     %{
-      tests: Enum.map(tests, &test_evidence(&1, files, groups)),
-      files: Enum.map(baseline.units, &file_evidence/1),
+      tests: Enum.map(tests, &test_evidence(&1, files, groups, replays)),
+      files: Enum.map(baseline.units, &file_evidence(&1, replays)),
       records:
         for(
           %{exam: %{records: records}} <- tests,
           reduce: baseline.survey.records,
           do: (all -> Map.merge(all, records))
         ),
-      built: metamutant.built,
       boot: baseline.boot.hits ++ baseline.survey.after_suite,
       everywhere: baseline.everywhere
     }
+    |> Map.merge(
+      Map.new([:built, :inert, :fatal, :replayed, :breaking], &{&1, Map.get(replays, &1, [])})
+    )
   end
 
-  defp test_evidence(test, files, groups) do
+  defp test_evidence(test, files, groups, replays) do
     exam = test.exam || Worker.Exam.unknown()
 
     %{
@@ -75,15 +82,22 @@ defmodule Mutare.Engine.Plan do
       habit: test.habit,
       opaque: test.opaque?,
       hits: test.hits,
+      compiled: Map.get(replays, test.id, []),
       lost: exam.lost,
       late: exam.late,
       infected: :lists.usort(test.infected ++ exam.infected)
     }
   end
 
-  defp file_evidence(unit) do
+  defp file_evidence(unit, replays) do
     size = unit.beams |> Enum.map(&byte_size(elem(&1, 1))) |> Enum.sum()
-    %{path: unit.path, size: size, reached: unit.reached, reads_state: unit.reads_state?}
+
+    %{
+      path: unit.path,
+      size: size,
+      reached: Map.get(replays, unit.path, []),
+      reads_state: unit.reads_state?
+    }
   end
 
   @spec label(Probe.test()) :: String.t()
@@ -131,6 +145,7 @@ defmodule Mutare.Engine.Plan do
         do: Map.put(writers, module, [index | siblings]),
         else: writers
 
-    {%{id: test.id, habit: test.habit, after: :lists.usort(earlier)}, writers}
+    {test |> Map.take([:id, :file, :line, :habit]) |> Map.put(:after, :lists.usort(earlier)),
+     writers}
   end
 end

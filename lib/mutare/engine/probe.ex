@@ -78,7 +78,7 @@ defmodule Mutare.Engine.Probe do
   @spec examine(Pool.t(), Slot.recipe(), Baseline.t(), [test()], setup()) ::
           {Pool.t(), Slot.recipe(), [test()]}
   def examine(pool, recipe, baseline, tests, setup) do
-    compiled_in = for unit <- baseline.units, unit.reached != [], do: unit.path
+    compiled_in = for unit <- baseline.units, unit.calls != [], do: unit.path
     matters? = &(&1.hits != [] or &1.file in compiled_in or baseline.survey.leaves?)
     {pool, tests} = examine_where(pool, recipe, tests, setup, matters?)
     entangled? = Enum.any?(tests, &(&1.habit != :clean or &1.shares?))

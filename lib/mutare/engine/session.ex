@@ -3,7 +3,7 @@ defmodule Mutare.Engine.Session do
   # The part of a run that needs workers: the baseline, the probe, the plan and the verdicts.
 
   alias Mutare.Engine.{Audit, Baseline, Cache, Journal, Metamutant, Notices, Plan, Pool, Probe}
-  alias Mutare.Engine.{Project, Sharing, Stages, Trial}
+  alias Mutare.Engine.{Project, Replays, Sharing, Stages, Trial}
   alias Mutare.{Result, Run}
 
   @typedoc "`prepare_plain` makes the patch lane's layer."
@@ -53,14 +53,16 @@ defmodule Mutare.Engine.Session do
     {pool, recipe, tests} = Probe.examine(pool, recipe, baseline, Probe.tests(baseline), exams)
 
     Stages.begin(stages, "plan")
+    lanes = lanes(recipe, baseline, tests, session)
+    {pool, replays} = Replays.run(pool, lanes, metamutant, baseline, tests, session.deadline)
     deliveries = Enum.filter(metamutant.deliveries, &(&1.poisoned == nil))
-    plans = Plan.for_mutants(deliveries, metamutant, baseline, tests, options)
+    plans = Plan.for_mutants(deliveries, replays, baseline, tests, options)
 
     if options.audit || Enum.any?(plans, &List.keymember?(&1.steps, :patch, 0)),
       do: session.prepare_plain.()
 
     setup = %{
-      lanes: lanes(recipe, baseline, tests, session),
+      lanes: lanes,
       tests: tests,
       exclusive:
         for(
@@ -172,6 +174,7 @@ defmodule Mutare.Engine.Session do
       bench: Plan.bench(tests, options),
       switches: Keyword.keys(session.metamutant.probes),
       files: baseline.units |> Enum.map(& &1.path) |> List.to_tuple(),
+      calls: [],
       patch_limit: Plan.limits(Probe.add(baseline.boot.cost, compile), false, options).patient
     }
   end

@@ -123,22 +123,22 @@ defmodule Mutare.Engine.Slot do
   end
 
   @doc "Loads the compiled test files, and compiles the rest along with those in `stale`."
-  @spec load_tests(t(), recipe(), [Path.t()]) :: {:ok, Worker.Suite.loaded()} | failure()
+  @spec load_tests(t(), recipe(), [Path.t()]) :: {:ok, Worker.Loader.loaded()} | failure()
   def load_tests(slot, recipe, stale) do
-    units =
-      for unit <- recipe.units, unit.path not in stale and unit.path not in recipe.uncached do
-        %{
-          unit
-          | beams:
-              for(
-                {module, beam} <- unit.beams,
-                do: {module, Sandbox.relocate(recipe.sandbox, slot.index, beam)}
-              )
-        }
-      end
+    units = Enum.reject(recipe.units, &(&1.path in stale or &1.path in recipe.uncached))
 
-    with :ok <- call(slot, Worker.Suite, :adopt, [units]),
-         do: call(slot, Worker.Suite, :compile, [:rest, recipe.compile_limit])
+    with :ok <- adopt(slot, recipe.sandbox, units),
+         do: call(slot, Worker.Loader, :compile, [:rest, recipe.compile_limit])
+  end
+
+  @doc "Loads test files that were compiled in any box."
+  @spec adopt(t(), Sandbox.t(), [Worker.Suite.unit()]) :: :ok | VM.death()
+  def adopt(slot, sandbox, units) do
+    move = fn {module, beam} -> {module, Sandbox.relocate(sandbox, slot.index, beam)} end
+
+    call(slot, Worker.Suite, :adopt, [
+      Enum.map(units, &%{&1 | beams: Enum.map(&1.beams, move), calls: []})
+    ])
   end
 
   @doc "Makes sure of a live worker that was prepared for `purpose`, by `prepare` if it is new."

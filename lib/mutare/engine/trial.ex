@@ -78,8 +78,15 @@ defmodule Mutare.Engine.Trial do
     end
   end
 
-  defp untested(%{compile_time: true}), do: %{status: :ignored, reason: @compile_time}
-  defp untested(_plan), do: %{status: :no_coverage}
+  defp untested(%{foregone: :compile_time}), do: %{status: :ignored, reason: @compile_time}
+  defp untested(%{foregone: :unreached}), do: %{status: :no_coverage}
+  defp untested(%{foregone: :inert}), do: %{status: :survived, lane: :reload}
+
+  defp untested(%{foregone: :breaks_build}),
+    do: %{status: :poisoned, reason: "it raises while the project compiles"}
+
+  defp untested(%{foregone: :breaks_tests}),
+    do: %{status: :killed, lane: :reload, reason: "the tests no longer compile"}
 
   defp job(job, [{lane, _} = step | rest], setup) do
     {%{mutant: mutant} = delivery, plan} = setup.cases[job.key]
@@ -138,8 +145,14 @@ defmodule Mutare.Engine.Trial do
 
   defp cause(:warm, _job, _setup), do: nil
 
-  defp cause(:reload, %{step: {:reload, %{files: [file | _]}}}, setup),
-    do: %{culprit: elem(setup.lanes.files, file), why: "runs the mutated code as it compiles"}
+  defp cause(:reload, %{step: {:reload, step}}, setup) do
+    file =
+      if step.files == [],
+        do: Enum.at(setup.tests, hd(step.tests)).file,
+        else: elem(setup.lanes.files, hd(step.files))
+
+    %{culprit: file, why: "runs the mutated code as it compiles"}
+  end
 
   defp cause(_lane, job, _setup), do: job.cause
 

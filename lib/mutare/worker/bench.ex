@@ -6,7 +6,13 @@ defmodule Mutare.Worker.Bench do
   alias Mutare.Worker.{Runner, State, Watch}
 
   @typedoc "`after` are earlier tests whose leftovers this one may meet in a plain run."
-  @type test :: %{id: Runner.id(), habit: atom(), after: [non_neg_integer()]}
+  @type test :: %{
+          id: Runner.id(),
+          file: Path.t() | nil,
+          line: non_neg_integer(),
+          habit: atom(),
+          after: [non_neg_integer()]
+        }
   @typedoc "`:quick` finds suspects, and only `:patient` makes a timeout count."
   @type pace :: :quick | :patient
   @type limits :: %{(Runner.id() | :unknown) => %{pace() => Watch.cost() | nil}}
@@ -38,6 +44,14 @@ defmodule Mutare.Worker.Bench do
 
   @spec with_habit([atom()]) :: [Runner.id()]
   def with_habit(habits), do: for({id, test} <- get().by_id, test.habit in habits, do: id)
+
+  @doc "The lines on which a file declares its tests."
+  @spec lines(Path.t()) :: [non_neg_integer()]
+  def lines(path),
+    do:
+      once({:lines, path}, fn ->
+        for {_, %{file: ^path} = test} <- get().by_id, uniq: true, do: test.line
+      end)
 
   @spec mark_flaky(Runner.id()) :: :ok
   def mark_flaky(id) do

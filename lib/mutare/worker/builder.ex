@@ -3,7 +3,7 @@ defmodule Mutare.Worker.Builder do
   # Compiles the project's files again, each on its own and against the normal build: to learn
   # what their calls resolve to, to build metamutants, and to see what runs during a compile.
 
-  alias Mutare.Worker.{Compiler, Project}
+  alias Mutare.Worker.{Compiler, Project, Recorder}
 
   @typedoc "`path` is absolute. `switch`, if any, is probed while the file compiles."
   @type job :: %{app: map(), path: Path.t(), text: binary(), switch: atom() | nil}
@@ -24,23 +24,23 @@ defmodule Mutare.Worker.Builder do
     imported_macro: {:imported, true}
   }
 
-  @doc "Loads the project, once. `stubs` is a folder for scratch files."
-  @spec start(%{dir: Path.t(), env: map(), stubs: Path.t(), modules: [module()]}) :: :ok
+  @doc "Loads the project, once."
+  @spec start(%{dir: Path.t(), env: map(), modules: [module()]}) :: :ok
   def start(setup) do
     if :ets.whereis(@table) == :undefined do
       Mutare.Worker.enter(setup.dir, setup.env)
       Project.load()
       Project.use_build()
       :ets.new(@table, [:public, :named_table, :duplicate_bag, write_concurrency: true])
-      :ets.insert(@table, [{:stubs, setup.stubs} | Enum.map(setup.modules, &{:module, &1})])
+      :ets.insert(@table, Enum.map(setup.modules, &{:module, &1}))
     end
 
-    File.mkdir_p!(setup.stubs)
+    :ok
   end
 
   @spec resolve([job()]) :: [{:ok, resolution()} | failure()]
   def resolve(jobs) do
-    modules = for {_, module} <- :ets.lookup(@table, :module), do: module
+    modules = modules()
     _ = :code.ensure_modules_loaded(modules)
     trace_exports(modules, true)
 
@@ -130,15 +130,23 @@ defmodule Mutare.Worker.Builder do
     end
   end
 
-  @doc "The keys of the mutants that run when `jobs` compile, given the metamutant's `beams`."
-  @spec reach([job()], Compiler.beams(), [:mutare_rt.switch()]) :: [:mutare_rt.key()]
-  def reach(jobs, beams, probes) do
+  @doc "The calls that `jobs` make into the project as they compile, given the metamutant's `beams`."
+  @spec record([job()], Compiler.beams(), [:mutare_rt.switch()]) :: [Recorder.call()]
+  def record(jobs, beams, probes) do
     Compiler.load(beams)
     Enum.each(probes, &:mutare_rt.flip/1)
-    {_outcomes, units} = :mutare_rt.by_unit(fn -> each(jobs, @bare, &compile(&1, :expand)) end)
-    Enum.each(probes, fn {switch, _} -> :mutare_rt.flip({switch, 0}) end)
-    units |> Map.values() |> Enum.concat()
+
+    {calls, loose} =
+      :mutare_rt.by_unit(fn ->
+        Recorder.start(modules())
+        each(jobs, @bare, &compile(&1, :expand))
+        Recorder.finish()
+      end)
+
+    Enum.concat(Map.values(calls)) ++ Enum.flat_map(Map.values(loose), &Recorder.unrecorded/1)
   end
+
+  defp modules, do: for({_, module} <- :ets.lookup(@table, :module), do: module)
 
   # Apps take turns, as each has its own folder and options. The largest file starts first.
   defp each(jobs, options, fun) do
@@ -176,15 +184,12 @@ defmodule Mutare.Worker.Builder do
     end)
   end
 
-  # Some macros work only under the parallel compiler, which takes files and not text.
   defp compile(job, mode) do
-    id = System.unique_integer([:positive])
-    [{:stubs, stubs}] = :ets.lookup(@table, :stubs)
-    stub = Path.join(stubs, "#{id}.exs")
-    File.write!(stub, "#{inspect(__MODULE__)}.compile_text(#{id})")
-    :ets.insert(@table, {id, job, mode})
+    id = make_ref()
 
-    outcome = Compiler.run([stub], &Kernel.ParallelCompiler.compile_to_path(&1, stubs, &2))
+    # With a folder to write to, the compiler leaves the loaded modules alone. It never gets to write.
+    compile = &Kernel.ParallelCompiler.compile_to_path(&1, System.tmp_dir!(), &2)
+    outcome = Compiler.inside(fn -> compile_text(job, mode, id) end, compile)
 
     case {:ets.take(@table, {:failure, id}), outcome} do
       {[{_, failure}], _} -> failure
@@ -193,11 +198,10 @@ defmodule Mutare.Worker.Builder do
     end
   end
 
-  @spec compile_text(pos_integer()) :: :ok
-  def compile_text(id) do
-    [{^id, job, mode}] = :ets.take(@table, id)
+  defp compile_text(job, mode, id) do
     Compiler.put_mode(mode)
-    Process.put(:mutare_unit, job[:unit])
+    Process.put(:mutare_unit, job[:unit] || job.path)
+    Recorder.attach(job.path)
 
     if watcher = job[:watcher],
       do: :erlang.trace(self(), true, [:call, :arity, :set_on_spawn, {:tracer, watcher}])

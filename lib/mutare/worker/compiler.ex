@@ -35,6 +35,20 @@ defmodule Mutare.Worker.Compiler do
     end
   end
 
+  @doc "Runs `fun` under the parallel compiler, which some macros need and which takes only files."
+  @spec inside((-> term()), (list(), keyword() -> term())) :: outcome()
+  def inside(fun, compile) do
+    Process.put(:mutare_inside, fun)
+    run([Mutare.Worker.stub()], compile)
+  end
+
+  @spec run_inside() :: term()
+  def run_inside do
+    {:parent, parent} = Process.info(self(), :parent)
+    {:dictionary, dictionary} = Process.info(parent, :dictionary)
+    :proplists.get_value(:mutare_inside, dictionary).()
+  end
+
   defp collected(ref) do
     receive do
       {^ref, module} -> [module | collected(ref)]

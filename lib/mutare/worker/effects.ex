@@ -3,8 +3,9 @@ defmodule Mutare.Worker.Effects do
   # Notices what the VM does to the world, by tracing the few functions that every file write,
   # socket and OS process goes through.
 
-  @typedoc "Something that two workers could not both use."
-  @type resource :: {:listen, pos_integer()} | {:connect, pos_integer()} | {:file, Path.t()}
+  @typedoc "Something that two workers could not both use, or the modules' documentation."
+  @type resource ::
+          {:listen, pos_integer()} | {:connect, pos_integer()} | {:file, Path.t()} | :docs
 
   @writes [
     delete: 1,
@@ -23,7 +24,8 @@ defmodule Mutare.Worker.Effects do
     {:prim_inet, :connect, 3},
     {:socket, :bind, 2},
     {:socket, :connect, 3},
-    {:erlang, :open_port, 2}
+    {:erlang, :open_port, 2},
+    {Code, :fetch_docs, 1}
   ]
 
   # Systems hand out free ports from here up, so such a port is one that the VM itself opened.
@@ -82,6 +84,7 @@ defmodule Mutare.Worker.Effects do
   defp note({:prim_file, _, [path | _]}, box, seen), do: written(path, box, seen)
 
   defp note({:erlang, :open_port, _}, _box, seen), do: %{seen | wrote?: true}
+  defp note({Code, :fetch_docs, _}, _box, seen), do: use_resource(:docs, seen)
   defp note({_, :bind, [_, %{port: port}]}, _box, seen), do: listened(port, seen)
   defp note({_, :bind, [_, _, port]}, _box, seen), do: listened(port, seen)
   defp note({_, :connect, [_, %{port: port}, _]}, _box, seen), do: connected(port, seen)

@@ -41,11 +41,19 @@ defmodule :mutare_rt do
         end
 
       :compiling ->
-        :ets.insert(@log, {{:unit, unit(self()), -switch, numbers}})
+        unit = unit(self())
+
+        if unit != nil and Process.get(:mutare_recorded) == unit,
+          do: __MODULE__.noted(-switch, numbers),
+          else: :ets.insert(@log, {{:unit, unit, -switch, numbers}})
     end
 
     :ok
   end
+
+  @doc "Puts a hit into the trace that `Mutare.Worker.Recorder` reads, between its calls."
+  @spec noted(pos_integer(), numbers()) :: :ok
+  def noted(_base, _numbers), do: :ok
 
   @spec enter(integer(), non_neg_integer(), numbers()) :: integer()
   def enter(0, _slot, _numbers), do: 0
@@ -186,7 +194,8 @@ defmodule :mutare_rt do
     {result, Map.new(units, fn {unit, keys} -> {unit, :lists.usort(Enum.concat(keys))} end)}
   end
 
-  defp keys(base, numbers) do
+  @spec keys(pos_integer(), numbers()) :: [key()]
+  def keys(base, numbers) do
     Enum.flat_map(numbers, fn
       {first, last} -> Enum.to_list((base + first)..(base + last)//1)
       number -> [base + number]

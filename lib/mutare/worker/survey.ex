@@ -24,6 +24,8 @@ defmodule Mutare.Worker.Survey do
   @spec run(Path.t()) :: {:ok, map()} | {:failed, String.t()}
   def run(mark) do
     :mutare_rt.mark_at(mark)
+    # Doctests read documentation as they compile, which is not what running tests do.
+    _ = Effects.resources()
     before = State.snapshot()
     cases = Suite.cases()
     state = %{mark: mark, entries: [], at: Watch.now(), start: nil, setup: nil, snapshot: nil}

@@ -3,7 +3,7 @@ defmodule Mutare.Worker.Lane.Warm do
   # Flips the switch in a live worker and runs the tests that reach the mutant.
 
   alias Mutare.Worker
-  alias Mutare.Worker.{Bench, Runner}
+  alias Mutare.Worker.{Bench, Runner, Suite}
 
   # Loops tend to catch every test, so after this many the search for a plain failure ends.
   @most_suspects 2
@@ -16,6 +16,7 @@ defmodule Mutare.Worker.Lane.Warm do
   @spec run(:mutare_rt.switch(), [non_neg_integer()], [[non_neg_integer()]]) ::
           {Bench.verdict(), worn? :: boolean()}
   def run(switch, tests, groups) do
+    Suite.reinstate()
     _ = :mutare_rt.ran?()
     tests = Enum.map(tests, &Bench.test/1)
     {likely, rest} = Enum.split_with(tests, &(&1.id in killers()))
@@ -32,6 +33,7 @@ defmodule Mutare.Worker.Lane.Warm do
   @spec run_carefully(:mutare_rt.switch(), [non_neg_integer()], Runner.id() | nil) ::
           {Bench.verdict(), worn? :: boolean()}
   def run_carefully(switch, tests, suspect) do
+    Suite.reinstate()
     ids = for index <- tests, test = Bench.test(index), test.habit != :flaky, do: test.id
 
     verdict =

@@ -1,6 +1,6 @@
 //! What the probe saw. A *key* numbers a mutant across the run, and a *slot* a coverage record.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 /// How a test behaves when it runs again in one VM.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +57,8 @@ pub struct Test {
     pub late: Vec<u32>,
     /// Keys of the mutants that would have given another value.
     pub infected: Vec<u32>,
+    /// Keys of the mutants that may change how this one test compiles.
+    pub compiled: Vec<u32>,
 }
 
 #[derive(Debug, Clone)]
@@ -65,7 +67,7 @@ pub struct TestFile {
     pub path: String,
     /// Stands in for the cost of compiling it.
     pub size: u64,
-    /// Keys of the mutants that ran while it compiled.
+    /// Keys of the mutants that may change how the whole file compiles.
     pub reached: Vec<u32>,
     /// Its module bodies read what a boot sets up.
     pub reads_state: bool,
@@ -80,6 +82,14 @@ pub struct Evidence {
     pub records: HashMap<u32, Vec<u32>>,
     /// Keys that ran while the project compiled.
     pub built: Vec<u32>,
+    /// Those of `built` that a replay showed to leave the build as it is.
+    pub inert: Vec<u32>,
+    /// Those of `built` that raise in a replay.
+    pub fatal: Vec<u32>,
+    /// Keys that ran while test files compiled, whatever their replay showed.
+    pub replayed: Vec<u32>,
+    /// Those of `replayed` that raise in a replay.
+    pub breaking: Vec<u32>,
     /// Slots hit at application start, in a test helper or after the suite.
     pub boot: Vec<u32>,
     /// Keys that ran while test files compiled, for no one file.
@@ -92,9 +102,14 @@ pub struct Reach {
     pub tests: Vec<u32>,
     pub infected: Vec<u32>,
     pub files: Vec<u32>,
+    pub compiled: Vec<u32>,
     pub lost: Option<u32>,
     pub late: Option<u32>,
     pub built: bool,
+    pub inert: bool,
+    pub fatal: bool,
+    pub replayed: bool,
+    pub breaking: bool,
     pub boot: bool,
     pub everywhere: bool,
 }
@@ -104,6 +119,8 @@ impl Reach {
     pub fn is_tested(&self) -> bool {
         !self.tests.is_empty()
             || !self.files.is_empty()
+            || !self.compiled.is_empty()
+            || self.replayed
             || self.late.is_some()
             || self.boot
             || self.everywhere
@@ -113,42 +130,35 @@ impl Reach {
 impl Evidence {
     pub fn by_mutant(&self) -> HashMap<u32, Reach> {
         let mut reach: HashMap<u32, Reach> = HashMap::new();
-        let keys = |slots: &[u32]| -> HashSet<u32> {
-            slots
-                .iter()
-                .filter_map(|slot| self.records.get(slot))
-                .flatten()
-                .copied()
-                .collect()
+        let mut mark = |keys: &[u32], note: &dyn Fn(&mut Reach)| {
+            keys.iter()
+                .for_each(|key| note(reach.entry(*key).or_default()));
         };
         for (index, test) in (0..).zip(&self.tests) {
-            keys(&test.hits)
-                .iter()
-                .for_each(|key| reach.entry(*key).or_default().tests.push(index));
-            keys(&test.lost)
-                .iter()
-                .for_each(|key| reach.entry(*key).or_default().lost = Some(index));
-            keys(&test.late)
-                .iter()
-                .for_each(|key| reach.entry(*key).or_default().late = Some(index));
-            test.infected
-                .iter()
-                .for_each(|key| reach.entry(*key).or_default().infected.push(index));
+            mark(&self.keys(&test.hits), &|r| r.tests.push(index));
+            mark(&self.keys(&test.lost), &|r| r.lost = Some(index));
+            mark(&self.keys(&test.late), &|r| r.late = Some(index));
+            mark(&test.infected, &|r| r.infected.push(index));
+            mark(&test.compiled, &|r| r.compiled.push(index));
         }
         for (index, file) in (0..).zip(&self.files) {
-            file.reached
-                .iter()
-                .for_each(|key| reach.entry(*key).or_default().files.push(index));
+            mark(&file.reached, &|r| r.files.push(index));
         }
-        self.built
-            .iter()
-            .for_each(|key| reach.entry(*key).or_default().built = true);
-        keys(&self.boot)
-            .iter()
-            .for_each(|key| reach.entry(*key).or_default().boot = true);
-        self.everywhere
-            .iter()
-            .for_each(|key| reach.entry(*key).or_default().everywhere = true);
+        mark(&self.built, &|r| r.built = true);
+        mark(&self.inert, &|r| r.inert = true);
+        mark(&self.fatal, &|r| r.fatal = true);
+        mark(&self.replayed, &|r| r.replayed = true);
+        mark(&self.breaking, &|r| r.breaking = true);
+        mark(&self.keys(&self.boot), &|r| r.boot = true);
+        mark(&self.everywhere, &|r| r.everywhere = true);
         reach
+    }
+
+    fn keys(&self, slots: &[u32]) -> Vec<u32> {
+        let listed = slots.iter().filter_map(|slot| self.records.get(slot));
+        let mut keys: Vec<u32> = listed.flatten().copied().collect();
+        keys.sort_unstable();
+        keys.dedup();
+        keys
     }
 }

@@ -41,7 +41,9 @@ pub enum Step {
         tests: Vec<u32>,
         groups: Vec<Vec<u32>>,
     },
+    /// Each of `tests` is compiled without the rest of its file, and then `files` whole.
     Reload {
+        tests: Vec<u32>,
         files: Vec<u32>,
     },
     Fresh {
@@ -61,7 +63,21 @@ pub struct Cause {
     pub why: String,
 }
 
-/// A mutant survives if it passes every step. With no steps, nothing is run.
+/// What holds for a mutant that needs no step.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "nif", derive(rustler::NifUnitEnum))]
+pub enum Foregone {
+    #[default]
+    Unreached,
+    /// It runs only while the project compiles.
+    CompileTime,
+    /// It runs only in compiles, and changes none of them.
+    Inert,
+    BreaksBuild,
+    BreaksTests,
+}
+
+/// A mutant survives if it passes every step.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "nif", derive(rustler::NifMap))]
 pub struct Plan {
@@ -70,10 +86,7 @@ pub struct Plan {
     pub infected_by: Vec<u32>,
     /// Test files that a new worker must compile with the mutant on.
     pub recompile: Vec<u32>,
-    /// It runs only while the project compiles.
-    pub compile_time: bool,
-    /// Nothing that the probe saw reaches it.
-    pub unreached: bool,
+    pub foregone: Foregone,
     /// What forced the last step.
     pub cause: Option<Cause>,
 }
@@ -158,18 +171,14 @@ impl<'a> Planner<'a> {
     }
 
     fn compile_time(&self) -> Plan {
-        let mut plan = Plan {
-            compile_time: true,
-            ..Plan::default()
-        };
         if self.settings.compile_time {
-            plan.steps.push(Step::Patch {
-                first: vec![],
-                files: None,
-            });
-            plan.cause = cause("the project's compile", "runs the mutated code");
+            self.patch(
+                vec![],
+                cause("the project's compile", "runs the mutated code"),
+            )
+        } else {
+            foregone(Foregone::CompileTime, vec![])
         }
-        plan
     }
 
     /// With no record of its own, a mutant is taken to run where the rest of its function does.
@@ -198,32 +207,34 @@ impl<'a> Planner<'a> {
     }
 
     fn covering(&self, reach: &Reach) -> Vec<u32> {
-        if reach.files.is_empty() {
-            return reach.tests.clone();
-        }
-        sorted(
-            self.tests_in(&reach.files)
-                .into_iter()
-                .chain(reach.tests.iter().copied()),
-        )
+        let direct = reach.tests.iter().chain(&reach.compiled).copied();
+        sorted(direct.chain(self.tests_in(&reach.files)))
     }
 
     fn hosted(&self, candidate: &Candidate, reach: &Reach) -> Plan {
         let covered_by = self.covering(reach);
-        if reach.built && reach.is_tested() {
-            return self.patch(
-                covered_by,
-                cause("the project's compile", "runs the mutated code"),
-            );
-        } else if reach.built {
+        if reach.built && !reach.is_tested() && !self.settings.compile_time {
             return self.compile_time();
+        } else if reach.fatal {
+            return foregone(Foregone::BreaksBuild, covered_by);
+        } else if reach.built && !reach.inert {
+            let cause = cause("the project's compile", "runs the mutated code");
+            return self.patch(covered_by, cause);
+        } else if reach.breaking {
+            return foregone(Foregone::BreaksTests, covered_by);
         }
+        let ran = reach.built || reach.is_tested();
         let mut plan = Plan {
-            covered_by,
             infected_by: reach.infected.clone(),
             recompile: self.recompile(reach),
-            unreached: !reach.is_tested(),
-            ..Plan::default()
+            ..foregone(
+                if ran {
+                    Foregone::Inert
+                } else {
+                    Foregone::Unreached
+                },
+                covered_by,
+            )
         };
         if let Some(cause) = self.built_earlier(reach) {
             plan.steps.push(Step::Fresh { tests: None });
@@ -249,17 +260,17 @@ impl<'a> Planner<'a> {
     }
 
     fn recompile(&self, reach: &Reach) -> Vec<u32> {
-        if !reach.boot && !reach.everywhere {
-            return reach.files.clone();
-        }
-        let stale = |index: &u32, file: &TestFile| {
-            reach.everywhere || file.reads_state || reach.files.contains(index)
-        };
-        (0..)
-            .zip(&self.evidence.files)
-            .filter(|(i, file)| stale(i, file))
-            .map(|(i, _)| i)
-            .collect()
+        let stale = |file: &TestFile| reach.everywhere || (reach.boot && file.reads_state);
+        let files = (0..).zip(&self.evidence.files);
+        let stale = files
+            .filter(|(_, file)| stale(file))
+            .map(|(index, _)| index);
+        let reached = reach
+            .files
+            .iter()
+            .copied()
+            .chain(self.files_of(&reach.compiled));
+        sorted(stale.chain(reached))
     }
 
     /// Why no live worker can be trusted: tests may use something that this code built earlier.
@@ -291,28 +302,23 @@ impl<'a> Planner<'a> {
 
     fn live_steps(&self, candidate: &Candidate, reach: &Reach, plan: &mut Plan) {
         let chosen = self.choose(candidate, reach);
-        let reloaded = |test: u32| {
-            self.test(test)
-                .file
-                .is_some_and(|f| reach.files.contains(&f))
-        };
         let groups = sorted(chosen.iter().filter_map(|&test| self.test(test).group));
-        let groups = groups
+        let groups: Vec<_> = groups
             .iter()
-            .map(|&group| self.tests_where(|test| test.group == Some(group)));
-        let groups: Vec<_> = groups.collect();
-        let grouped = groups.iter().flatten().copied();
-        let involved = sorted(
-            grouped
-                .chain(self.tests_in(&reach.files))
-                .chain(chosen.clone()),
-        );
-        let unrepeatable = |test: &u32| {
-            !matches!(self.test(*test).habit, Habit::Broken) && !self.test(*test).habit.repeats()
-        };
-        let slow: Vec<u32> = involved.into_iter().filter(unrepeatable).collect();
+            .map(|&group| self.tests_where(|test| test.group == Some(group)))
+            .collect();
 
-        let warm = |test: &u32| self.test(*test).habit.repeats() && !reloaded(*test);
+        // A test that shares its setup is compiled with those that it shares it with.
+        let (shared, alone): (Vec<u32>, Vec<u32>) = reach
+            .compiled
+            .iter()
+            .partition(|&&test| self.test(test).group.is_some());
+        let files = sorted(reach.files.iter().copied().chain(self.files_of(&shared)));
+        let in_files = self.tests_in(&files);
+        let recompiled = sorted(in_files.iter().chain(&alone).copied());
+
+        let repeats = |test: &u32| self.test(*test).habit.repeats();
+        let warm = |test: &u32| repeats(test) && recompiled.binary_search(test).is_err();
         let tests: Vec<u32> = chosen.iter().copied().filter(warm).collect();
         if !tests.is_empty() {
             let groups = groups
@@ -324,36 +330,59 @@ impl<'a> Planner<'a> {
             });
         }
 
-        let slow_files = self.files_of(&slow);
-        let mut files: Vec<u32> = reach
-            .files
+        let involved = sorted(
+            groups
+                .iter()
+                .flatten()
+                .chain(&recompiled)
+                .chain(&chosen)
+                .copied(),
+        );
+        let slow = |test: &u32| !repeats(test) && self.test(*test).habit != Habit::Broken;
+        let slow: Vec<u32> = involved.into_iter().filter(slow).collect();
+        let unrepeatable: Vec<u32> = in_files
             .iter()
             .copied()
-            .filter(|f| !slow_files.contains(f))
+            .filter(|test| !repeats(test))
             .collect();
-        let runs_it = self.files_of(&reach.tests);
-        files.sort_by_key(|file| {
-            (
-                !runs_it.contains(file),
-                self.evidence.files[*file as usize].size,
-            )
-        });
-        if let Some(&file) = files.first() {
-            let path = &self.evidence.files[file as usize].path;
-            plan.cause = cause(path, "runs the mutated code as it compiles");
-            plan.steps.push(Step::Reload { files });
-        }
+        self.reload(
+            alone.into_iter().filter(repeats).collect(),
+            files,
+            &unrepeatable,
+            reach,
+            plan,
+        );
 
-        if let Some(&test) = slow.first() {
-            let stands_alone = !self.ordered
-                && reach.files.is_empty()
-                && slow
-                    .iter()
-                    .all(|&t| self.test(t).habit == Habit::Once && self.test(t).group.is_none());
+        if let Some(&test) = slow.first().or(unrepeatable.first()) {
+            let once = |&test: &u32| {
+                self.test(test).habit == Habit::Once && self.test(test).group.is_none()
+            };
+            let stands_alone = !self.ordered && unrepeatable.is_empty() && slow.iter().all(once);
             plan.cause = self.blame(test, self.test(test).habit.describe());
             plan.steps.push(Step::Fresh {
                 tests: stands_alone.then_some(slow),
             });
+        }
+    }
+
+    /// Files that hold an `unrepeatable` test are left to the fresh lane.
+    fn reload(
+        &self,
+        mut tests: Vec<u32>,
+        mut files: Vec<u32>,
+        unrepeatable: &[u32],
+        reach: &Reach,
+        plan: &mut Plan,
+    ) {
+        let size = |file: &u32| self.evidence.files[*file as usize].size;
+        let (fresh, runs_it) = (self.files_of(unrepeatable), self.files_of(&reach.tests));
+        files.retain(|file| !fresh.contains(file));
+        files.sort_by_key(|file| (!runs_it.contains(file), size(file)));
+        tests.sort_by_key(|&test| self.test(test).file.map(|file| (size(&file), file)));
+        if let Some(&file) = files.first().or(self.files_of(&tests).first()) {
+            let path = &self.evidence.files[file as usize].path;
+            plan.cause = cause(path, "runs the mutated code as it compiles");
+            plan.steps.push(Step::Reload { tests, files });
         }
     }
 
@@ -380,6 +409,7 @@ impl<'a> Planner<'a> {
         });
         if candidate.exact
             && reach.files.is_empty()
+            && reach.compiled.is_empty()
             && !self.settings.full
             && !self.settings.per_file
         {
@@ -387,6 +417,14 @@ impl<'a> Planner<'a> {
             tests.truncate(tests.iter().filter(|test| infected(test)).count().max(1));
         }
         tests
+    }
+}
+
+fn foregone(foregone: Foregone, covered_by: Vec<u32>) -> Plan {
+    Plan {
+        foregone,
+        covered_by,
+        ..Plan::default()
     }
 }
 

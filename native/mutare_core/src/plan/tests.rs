@@ -13,6 +13,7 @@ fn test(file: u32, us: u64, habit: Habit) -> Test {
         lost: vec![],
         late: vec![],
         infected: vec![],
+        compiled: vec![],
     }
 }
 
@@ -114,7 +115,16 @@ fn only_an_exact_mutant_skips_the_tests_it_does_not_infect() {
 fn a_file_that_compiles_the_mutant_in_never_runs_warm() {
     let mut seen = evidence(vec![test(0, 1, Habit::Clean), test(1, 2, Habit::Clean)]);
     seen.files[0].reached = vec![7];
-    assert_eq!(steps(&seen), [warm(&[1]), Step::Reload { files: vec![0] }]);
+    assert_eq!(
+        steps(&seen),
+        [
+            warm(&[1]),
+            Step::Reload {
+                tests: vec![],
+                files: vec![0]
+            }
+        ]
+    );
 }
 
 #[test]
@@ -166,7 +176,7 @@ fn code_that_the_project_compiles_with_is_patched_if_tests_reach_it_too() {
         ..evidence(vec![])
     };
     let plan = plan_with(&only_built, false, Settings::default());
-    assert!(plan.compile_time && plan.steps.is_empty());
+    assert!(plan.foregone == Foregone::CompileTime && plan.steps.is_empty());
     let asked = Settings {
         compile_time: true,
         ..Settings::default()
@@ -191,4 +201,33 @@ fn tests_that_share_a_setup_also_run_together() {
             groups: vec![vec![0, 1]]
         }]
     );
+}
+
+#[test]
+fn a_change_within_one_test_leaves_the_rest_of_its_file_warm() {
+    let changed = Test {
+        compiled: vec![7],
+        ..test(0, 1, Habit::Clean)
+    };
+    let seen = evidence(vec![changed, test(0, 2, Habit::Clean)]);
+    assert_eq!(
+        steps(&seen),
+        [
+            warm(&[1]),
+            Step::Reload {
+                tests: vec![0],
+                files: vec![]
+            }
+        ]
+    );
+}
+
+#[test]
+fn a_build_that_the_mutant_leaves_alone_needs_no_patch() {
+    let seen = Evidence {
+        built: vec![7],
+        inert: vec![7],
+        ..evidence(vec![test(0, 1, Habit::Clean)])
+    };
+    assert_eq!(steps(&seen), [warm(&[0])]);
 }
