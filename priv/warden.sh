@@ -28,10 +28,11 @@ sweep() {
 exec 5<&0 4>&1 >>"$log" 2>&1
 
 {
+  exec 4>&-
   cat <&5
   sweep
   rm -f "$log"
-} 4>&- | {
+} | {
   # This stops one huge allocation. The VM's own watch is too slow for that.
   [ "$memory_kb" = 0 ] || ulimit -d "$memory_kb" 2>/dev/null
   env "$mark" "$@" 3<&0 5<&- </dev/null
