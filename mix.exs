@@ -21,7 +21,7 @@ defmodule Mutare.MixProject do
       name: "mutare_nif",
       licenses: ["MIT"],
       links: %{},
-      files: ~w(mix.exs lib priv/*.sh Cargo.toml Cargo.lock native/*/Cargo.toml native/*/src
+      files: ~w(mix.exs lib priv/*.{sh,exs} Cargo.toml Cargo.lock native/*/{Cargo.toml,src}
                 README.md CHANGELOG.md LICENSE)
     ]
   end

@@ -59,6 +59,16 @@ defmodule Mutare.Worker do
     :ok
   end
 
+  @doc """
+  Runs all processes on one scheduler from here on. Each worker has a core at most, and waking a
+  second thread then costs far more than a test does. `System.schedulers_online/0` does not change.
+  """
+  @spec use_one_core() :: :ok
+  def use_one_core do
+    :erlang.system_flag(:multi_scheduling, :block_normal)
+    :ok
+  end
+
   @doc "Moves to a folder. A VM boots while its sandbox is still being made."
   @spec enter(Path.t(), %{String.t() => String.t()}) :: :ok
   def enter(dir, env) do

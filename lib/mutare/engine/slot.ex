@@ -30,7 +30,7 @@ defmodule Mutare.Engine.Slot do
   @type failure :: {:failed | :uncompilable | :died, String.t()} | {:breach, atom()}
 
   # A worker that runs tests reports many times a second.
-  @silence_ms 60_000
+  @silence_ms 30_000
 
   @spec new(pos_integer(), pid(), pos_integer()) :: t()
   def new(index, pool, memory_mb),

@@ -83,7 +83,7 @@ defmodule Mutare.Engine.Trial do
   defp untested(%{foregone: :inert}), do: %{status: :survived, lane: :reload}
 
   defp untested(%{foregone: :breaks_build}),
-    do: %{status: :poisoned, reason: "it raises while the project compiles"}
+    do: %{status: :poisoned, reason: "it raises or loops while the project compiles"}
 
   defp untested(%{foregone: :breaks_tests}),
     do: %{status: :killed, lane: :reload, reason: "the tests no longer compile"}

@@ -28,6 +28,7 @@ defmodule Mutare.Worker.Bench do
   @doc "`resting` are switches to turn off, as they were probing."
   @spec setup([test()], limits(), [atom()]) :: :ok
   def setup(tests, limits, resting) do
+    Mutare.Worker.use_one_core()
     Enum.each(resting, &:mutare_rt.flip({&1, 0}))
     by_id = Map.new(tests, &{&1.id, &1})
     Process.put(__MODULE__, %{tests: List.to_tuple(tests), by_id: by_id, limits: limits})
@@ -64,6 +65,10 @@ defmodule Mutare.Worker.Bench do
     limits = get().limits
     &Map.get(limits, &1, limits.unknown)[pace]
   end
+
+  @doc "The budget of work for something that is no test, and takes `work` when unmutated."
+  @spec work_limit(non_neg_integer()) :: non_neg_integer()
+  def work_limit(work), do: limits(:patient).(:unknown).work + 25 * work
 
   @doc "Runs `fun` with `switch` on, or with none for `nil`, and then undoes what it left."
   @spec attempt(:mutare_rt.switch() | nil, (-> result)) :: {result, State.leftovers()}

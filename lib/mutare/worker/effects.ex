@@ -11,6 +11,7 @@ defmodule Mutare.Worker.Effects do
     delete: 1,
     rename: 2,
     make_dir: 1,
+    set_cwd: 1,
     del_dir: 1,
     make_link: 2,
     make_symlink: 2,
@@ -80,7 +81,9 @@ defmodule Mutare.Worker.Effects do
        when name in ~w(rename make_link make_symlink)a,
        do: written(to, box, seen)
 
-  defp note({:prim_file, :make_dir, _}, _box, seen), do: %{seen | wrote?: true}
+  defp note({:prim_file, name, _}, _box, seen) when name in [:make_dir, :set_cwd],
+    do: %{seen | wrote?: true}
+
   defp note({:prim_file, _, [path | _]}, box, seen), do: written(path, box, seen)
 
   defp note({:erlang, :open_port, _}, _box, seen), do: %{seen | wrote?: true}

@@ -7,7 +7,7 @@ defmodule Mutare.Worker.Replay do
 
   @typedoc "The parts of a `t:Mutare.Worker.Recorder.call/0` that a replay needs."
   @type call :: %{request: binary() | nil, result: binary() | nil, use: :doc | :code | :rescued}
-  @typedoc "The calls that may give another result, after any that raises."
+  @typedoc "The calls that may give another result, after any that raises or never ends."
   @type outcome ::
           {:changed, [non_neg_integer()]} | {:raised, non_neg_integer(), [non_neg_integer()]}
 
@@ -41,23 +41,33 @@ defmodule Mutare.Worker.Replay do
           {outcome(), worn? :: boolean()}
   def run(switch, indexes, limit) do
     calls = for index <- indexes, do: {index, elem(Process.get(__MODULE__), index)}
-    vet(Enum.reject(calls, fn {index, _} -> Process.get({__MODULE__, index}) end), limit)
-
-    {sound, unsound} =
-      Enum.split_with(calls, fn {index, _} -> Process.get({__MODULE__, index}) == :sound end)
-
+    vet(Enum.reject(calls, fn {index, _} -> vetted(index) end), limit)
+    {unsound, sound} = Enum.split_with(calls, fn {index, _} -> vetted(index) == :unsound end)
     unsound = Enum.map(unsound, &elem(&1, 0))
+    # The compile's own limit would let a loop run for seconds.
+    dearest = sound |> Enum.map(&vetted(elem(&1, 0))) |> Enum.max(fn -> 0 end)
+    limit = %{limit | work: Bench.work_limit(dearest)}
 
     case Bench.attempt(switch, fn -> watch(fn -> compare(sound, unsound) end, limit) end) do
       {{:ok, outcome}, leftovers} when leftovers == %{} -> {outcome, Bench.worn?()}
+      {{:endless, index}, _} -> {{:raised, index, unsound}, Bench.worn?()}
       _ -> {{:changed, indexes}, Bench.worn?()}
     end
   end
 
+  # The reductions that a sound call takes.
+  defp vetted(index), do: Process.get({__MODULE__, index})
+
   defp watch(fun, limit) do
-    with {:breach, kind, pid, ref} <- Watch.run(fun, limit) do
-      Process.exit(pid, :kill)
-      receive do: ({:DOWN, ^ref, _, _, _} -> {:exit, kind})
+    case Watch.run(fun, limit, nil, fn index, _ -> {index, limit} end) do
+      {{:breach, kind, pid, ref}, index} ->
+        Process.exit(pid, :kill)
+
+        receive do: ({:DOWN, ^ref, _, _, _} ->
+                       {if(kind == :work and index, do: :endless, else: :exit), index})
+
+      {outcome, _index} ->
+        outcome
     end
   end
 
@@ -68,6 +78,8 @@ defmodule Mutare.Worker.Replay do
         {:cont, {[index | changed], @most_changes}}
 
       {index, call}, {changed, count} ->
+        send(Mutare.Worker, {:event, index})
+
         case judge(call) do
           :same -> {:cont, {changed, count}}
           :changed -> {:cont, {[index | changed], count + 1}}
@@ -115,18 +127,17 @@ defmodule Mutare.Worker.Replay do
     end)
 
     {outcome, _} =
-      Bench.attempt(nil, fn -> watch(fn -> Enum.map(calls, &sound?(elem(&1, 1))) end, limit) end)
+      Bench.attempt(nil, fn -> watch(fn -> Map.new(calls, &try_out/1) end, limit) end)
 
     verdicts = with {:ok, verdicts} <- outcome, do: verdicts
-    verdicts = if is_list(verdicts), do: verdicts, else: Enum.map(calls, fn _ -> false end)
+    verdicts = if is_map(verdicts), do: verdicts, else: %{}
 
-    for {{index, _}, sound?} <- Enum.zip(calls, verdicts),
-        do: Process.put({__MODULE__, index}, if(sound?, do: :sound, else: :unsound))
-
-    :ok
+    Enum.each(calls, fn {index, _} ->
+      Process.put({__MODULE__, index}, verdicts[index] || :unsound)
+    end)
   end
 
-  defp sound?(call) do
+  defp try_out({index, call}) do
     tracer = self()
 
     {pid, ref} =
@@ -134,16 +145,18 @@ defmodule Mutare.Worker.Replay do
         :erlang.trace(self(), true, [:call, :arity, :send, :procs, {:tracer, tracer}])
         value = try do: {:ok, perform(call)}, catch: (_, _ -> :error)
         :erlang.trace(self(), false, [:all])
-
-        exit(
-          {:shutdown,
-           value != :error and Process.get() == [] and digest(elem(value, 1)) == call.result}
-        )
+        {:reductions, work} = Process.info(self(), :reductions)
+        same? = value != :error and Process.get() == [] and digest(elem(value, 1)) == call.result
+        exit({:shutdown, same? && work})
       end)
 
-    same? = receive do: ({:DOWN, ^ref, _, _, reason} -> reason == {:shutdown, true})
+    work =
+      receive do: ({:DOWN, ^ref, _, _, reason} -> with({:shutdown, work} <- reason, do: work))
+
     delivered = :erlang.trace_delivered(pid)
-    receive do: ({:trace_delivered, _, ^delivered} -> untouched?(true) and same?)
+
+    receive do: ({:trace_delivered, _, ^delivered} ->
+                   {index, untouched?(true) and is_integer(work) and work})
   end
 
   # Loading a module, and telling the compiler's trackers that are gone, are no side effects.

@@ -64,6 +64,7 @@ defmodule Mutare.Worker.Runner do
       max_cases: 1,
       max_failures: 1,
       only_test_ids: nil,
+      failures_manifest_path: nil,
       mutare_details: false,
       trace: false,
       slowest: 0,

@@ -15,7 +15,7 @@ defmodule Mutare.Worker.State do
   @doc "Sets an entry back, or removes it for `:error`."
   @callback put(key :: term(), {:ok, term()} | :error) :: term()
 
-  # Processes go first, as their tables go with them. Files come before the working directory.
+  # Processes go first, as their tables go with them.
   @kinds [Processes, Tables, Files, Settings]
 
   @spec start(map()) :: :ok

@@ -23,6 +23,7 @@ defmodule Mutare.Worker.Survey do
 
   @spec run(Path.t()) :: {:ok, map()} | {:failed, String.t()}
   def run(mark) do
+    Mutare.Worker.use_one_core()
     :mutare_rt.mark_at(mark)
     # Doctests read documentation as they compile, which is not what running tests do.
     _ = Effects.resources()

@@ -1,10 +1,13 @@
 defmodule Mutare.Worker.State.Files do
   @moduledoc false
-  # The files of the worker's sandbox. They are read again only after something was written.
+  # The files of the worker's sandbox and its working directory, read again only after a write.
 
   @behaviour Mutare.Worker.State
 
   alias Mutare.Worker.Effects
+
+  # Sorts after every file's name, as its folder may have to come back first.
+  @cwd "working directory"
 
   @spec start(Path.t(), Path.t()) :: :ok
   def start(box, template) do
@@ -23,7 +26,7 @@ defmodule Mutare.Worker.State.Files do
     state = Process.get(__MODULE__)
 
     if Effects.wrote?() or state.last == nil do
-      last = Map.new(walk(state, state.box, ""))
+      last = Map.new([{@cwd, :file.get_cwd()} | walk(state, state.box, "")])
       Process.put(__MODULE__, %{state | last: last})
       last
     else
@@ -77,6 +80,8 @@ defmodule Mutare.Worker.State.Files do
       end)
 
   @impl true
+  def put(@cwd, {:ok, {:ok, dir}}), do: :file.set_cwd(dir)
+
   def put(name, old) do
     %{box: box, template: template} = Process.get(__MODULE__)
     path = box <> name

@@ -1,7 +1,7 @@
 defmodule Mutare.Worker.State.Settings do
   @moduledoc false
-  # The VM's global settings: both environments, persistent terms, the working directory, the log
-  # level and telemetry handlers.
+  # The VM's global settings: both environments, persistent terms, the log level and
+  # telemetry handlers.
 
   @behaviour Mutare.Worker.State
 
@@ -17,7 +17,6 @@ defmodule Mutare.Worker.State.Settings do
       env: Enum.reject(env, &match?({{_, :ex_unit, _}, _}, &1)),
       system: :os.env(),
       terms: :persistent_term.get(),
-      cwd: :file.get_cwd(),
       level: :logger.get_primary_config().level,
       handlers:
         if(Process.whereis(:telemetry_handler_table), do: :telemetry.list_handlers([]), else: []),
@@ -35,7 +34,7 @@ defmodule Mutare.Worker.State.Settings do
     loaded_later = Enum.map(Application.loaded_applications(), &elem(&1, 0)) -- reading.apps
 
     Map.new(
-      [cwd: reading.cwd, level: reading.level] ++
+      [level: reading.level] ++
         for(
           {{:env, app, _} = key, value} <- reading.env,
           app not in loaded_later,
@@ -66,7 +65,6 @@ defmodule Mutare.Worker.State.Settings do
   def put({:system, name}, :error), do: :os.unsetenv(name)
   def put({:term, key}, {:ok, value}), do: :persistent_term.put(key, value)
   def put({:term, key}, :error), do: :persistent_term.erase(key)
-  def put(:cwd, {:ok, {:ok, dir}}), do: :file.set_cwd(dir)
   def put(:level, {:ok, level}), do: :logger.set_primary_config(:level, level)
 
   def put({:handler, id}, old) do
