@@ -181,9 +181,16 @@ defmodule Mutare.Render.ClausesTest do
       defoverridable base: 1
       def base(:b), do: super(:a)
       """,
-      each([:run, :only, :base], [1, 2, {5, 3}, :a, :b]) ++ [{:<~>, [1, 0]}, {:<~>, [2, 0]}],
-      unhosted: [7, 9]
+      each([:run, :only, :base], [1, 2, {5, 3}, :a, :b]) ++ [{:<~>, [1, 0]}, {:<~>, [2, 0]}]
     )
+  end
+
+  test "an instrumented function is not inlined, so it fails in its own name" do
+    body =
+      "@compile {:inline, one: 1}\n@compile inline: [one: 1]\ndef run(x), do: [one(x)]\ndefp one(1), do: 1"
+
+    load!(render(source(body)).text)
+    assert [%{frames: [{"one", 5}, {"run", 4} | _]}] = observe([run: [2]], 0)
   end
 
   test "macro heads, also where the module calls the macro itself" do

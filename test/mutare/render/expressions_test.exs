@@ -97,8 +97,10 @@ defmodule Mutare.Render.ExpressionsTest do
       defoverridable base: 1
       def base(a), do: a |> abs() |> super()
       """,
-      [run: [[9, 4, 6]], run: [[]], run: [:no_list], base: [-1]],
-      unhosted: [16, 18]
+      run: [[9, 4, 6]],
+      run: [[]],
+      run: [:no_list],
+      base: [-1]
     )
   end
 

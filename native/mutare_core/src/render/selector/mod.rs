@@ -51,6 +51,11 @@ pub fn variable(prefix: &str, name: impl Display, hidden: bool) -> String {
 pub const SWITCH: &str = "m";
 
 pub fn key(name: &str) -> String {
+    // Elixir warns of each pair of quotes that an atom does not need.
+    let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_word && name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return format!(":{name}");
+    }
     format!(
         ":\"{}\"",
         name.escape_default().to_string().replace('#', "\\#")

@@ -149,7 +149,29 @@ impl<'t> Writer<'_, 't> {
             .wrap(layer.of(node), sections.unwrap_or(node).span(), around);
     }
 
+    /// An inlined function would bring its selectors to every call, which can multiply the time
+    /// to compile a module by a hundred. A folded one would also fail in its caller's name.
+    fn forbid_inlining(&mut self) {
+        let nodes = self.file.tree.root().subtree();
+        let options = nodes.filter_map(|node| match node.attribute()? {
+            ("compile", value) if self.file.analysis.definition(node).is_none() => value,
+            _ => None,
+        });
+        for option in options.flat_map(Node::subtree) {
+            if option.atom_name() == Some("inline") {
+                // The compiler passes over options that it does not know.
+                self.splices.replace(
+                    option.span(),
+                    option.text().replace("inline", "not_inlined"),
+                );
+            }
+        }
+    }
+
     fn finish(mut self) -> String {
+        if !self.slots.is_empty() {
+            self.forbid_inlining();
+        }
         let tree = &self.file.tree;
         for body in std::mem::take(&mut self.scopes)
             .into_iter()
