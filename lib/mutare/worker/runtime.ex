@@ -19,7 +19,8 @@ defmodule :mutare_rt do
   @on_load :mark
   @mark ~c"MUTARE_MARK"
 
-  defp mark do
+  @spec mark() :: :ok
+  def mark do
     with path when is_list(path) <- :os.getenv(@mark), do: :prim_file.write_file(path, "")
     :ok
   end

@@ -16,6 +16,9 @@ defmodule :mutare_site do
   @type picks :: {slot :: non_neg_integer(), numbers(), %{pos_integer() => [change()]}}
   @type operation :: {slot :: non_neg_integer(), numbers(), atom(), [{pos_integer(), atom()}]}
 
+  @on_load :mark
+  defp mark, do: :mutare_rt.mark()
+
   @doc "`value`, with the changes of the active mutant if it is one of this site's."
   @spec pick(term(), integer(), picks()) :: term()
   def pick(value, 0, _site), do: value

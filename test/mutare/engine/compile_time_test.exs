@@ -1,0 +1,171 @@
+defmodule Mutare.Engine.CompileTimeTest do
+  use Mutare.FixtureCase, async: true
+
+  test "code that runs while test files compile", %{root: root} do
+    write!(root, [
+      {"lib/lib.ex",
+       """
+       defmodule Lib do
+         def wanted(n), do: n + 1 #=> survived reload
+         def raises(n), do: 2 = n + 1 #=> killed reload
+         def same(n), do: 1 + n #=> killed warm
+         def registered(module), do: Module.put_attribute(module, :sum, Enum.count([1]) + 1) #=> killed reload
+         defmacro checked(n), do: n + 1 #=> killed reload
+         defmacro unchecked(n), do: n + 1 #=> survived reload
+       end
+       """},
+      {"test/wanted_test.exs",
+       tests("WantedTest", """
+       @want Lib.wanted(1)
+       test "both sides change", do: assert(Lib.wanted(1) == @want)
+       """)},
+      {"test/lib_test.exs",
+       tests("LibTest", """
+       require Lib
+       defmodule Helper, do: def(two, do: 2)
+       Lib.raises(1)
+       Lib.registered(__MODULE__)
+       @one Lib.same(0)
+       @tag :skip
+       test "skipped", do: flunk()
+       test "checked", do: assert(Lib.checked(1) == Helper.two())
+       test "unchecked", do: assert(Lib.unchecked(1))
+       test "same", do: assert(Lib.same(1) == @one + 1)
+       test "registered", do: assert(@sum == 2)
+       """)}
+    ])
+
+    run = assert_verdicts(root)
+
+    assert Enum.any?(
+             run.slowdowns,
+             &(&1.lane == :reload and &1.culprit == "test/wanted_test.exs")
+           )
+  end
+
+  test "code that runs while the project compiles", %{root: root} do
+    write!(root, [
+      {"lib/sums.ex",
+       """
+       defmodule Sums do
+         def tabled(n), do: n + 1 #=> survived patch
+         def only_built(n), do: n + 1 #=> ignored
+         def strict(n), do: 2 = n + 1 #=> poisoned
+         def text(n), do: Integer.to_string(n + 1) #=> killed warm
+       end
+       """},
+      {"lib/table.ex",
+       ~S'''
+       defmodule Table do
+         @moduledoc "Up to #{Sums.text(1)}."
+         @table {Sums.tabled(1), Sums.only_built(1), Sums.strict(1)}
+         def get(index), do: elem(@table, index)
+       end
+       '''},
+      {"test/sums_test.exs",
+       tests("SumsTest", """
+       test "table", do: assert(Table.get(0) == Sums.tabled(1) and Table.get(1) == 2)
+       test "others", do: assert(Sums.strict(1) && Sums.text(1) == "2")
+       """)}
+    ])
+
+    assert %{reason: reason} = root |> assert_verdicts() |> Map.fetch!(:results) |> Enum.at(1)
+    assert reason =~ "--compile-time"
+
+    assert {:ok, %{results: [%{status: :killed, lane: :patch}]}} =
+             run(root, compile_time: true, line: "lib/sums.ex:3")
+  end
+
+  test "code that runs at boot, in the helper or after the suite", %{root: root} do
+    write!(root, [
+      {:application, "mod: {App, []}"},
+      {"lib/app.ex",
+       """
+       defmodule App do
+         use Application
+
+         def start(_, _) do
+           Application.put_env(:subject, :n, stored(1))
+           starts(1)
+           Supervisor.start_link([], strategy: :one_for_one)
+         end
+
+         def stored(n), do: n + 1 #=> survived fresh
+         def starts(n), do: 2 = n + 1 #=> killed fresh
+         def helps(n), do: n + 1 #=> killed fresh
+         def ends(n), do: 2 = n + 1 #=> killed fresh
+       end
+       """},
+      {"test/test_helper.exs",
+       """
+       :persistent_term.put(:helped, App.helps(1))
+       ExUnit.start()
+       ExUnit.after_suite(fn _ -> App.ends(1) end)
+       """},
+      {"test/app_test.exs",
+       tests("AppTest", """
+       @at_compile Application.fetch_env!(:subject, :n)
+       test "stored", do: assert(@at_compile == App.stored(1))
+       test "helped", do: assert(:persistent_term.get(:helped) == 2)
+       """)}
+    ])
+
+    assert_verdicts(root)
+  end
+
+  test "a test file whose compile has an effect is compiled in every worker", %{root: root} do
+    write!(root, [
+      {"lib/sums.ex", "defmodule Sums do\n  def add(n), do: n + 1 #=> killed warm\nend\n"},
+      {"test/sums_test.exs",
+       tests("SumsTest", """
+       Process.register(spawn(fn -> Process.sleep(:infinity) end), Compiled)
+       test "sum", do: assert(Process.whereis(Compiled) && Sums.add(1) == 2)
+       """)}
+    ])
+
+    assert_verdicts(root)
+  end
+
+  test "a test that runs the project in another VM gets a plain patch", %{root: root} do
+    write!(root, [
+      {"lib/sums.ex", "defmodule Sums do\n  def add(n), do: n + 1 #=> killed patch\nend\n"},
+      {"test/sums_test.exs",
+       tests("SumsTest", """
+       test "sum" do
+         args = ["-pa", Application.app_dir(:subject, "ebin"), "-e", "IO.write(Sums.add(1))"]
+         assert System.cmd("elixir", args) == {"2", 0}
+       end
+       """)}
+    ])
+
+    assert root |> assert_verdicts() |> notice("another VM") =~ "(test sum)"
+  end
+
+  test "a mutant that does not compile leaves the rest of its file running", %{root: root} do
+    write!(root, [
+      {:project, "elixirc_options: [warnings_as_errors: true]"},
+      {"lib/picky.ex",
+       """
+       defmodule Picky do
+         defmacro sum({:+, _, _} = sum), do: sum
+         defmacro operation({op, _, _} = operation) when op in [:+, :-], do: operation
+       end
+       """},
+      {"lib/sums.ex",
+       """
+       defmodule Sums do
+         require Picky
+         def sum(n), do: Picky.sum(n + 1) #=> poisoned
+         def operation(n), do: Picky.operation(n + 1) #=> killed patch
+         def add(n), do: n + 1 #=> killed warm
+       end
+       """},
+      {"test/sums_test.exs",
+       tests("SumsTest", ~s[test "sum", do: assert(Sums.add(Sums.operation(Sums.sum(0))) == 3)\n])}
+    ])
+
+    assert_verdicts(root,
+      call_routes: for(name <- [:sum, :operation], do: {Picky, name, 1, [:expression]})
+    )
+  end
+end
