@@ -91,19 +91,16 @@ defmodule Mutare.Scan do
   defp file!({:refused, why}, path),
     do: %{handle: nil, mutants: [], idle_ignores: [], notices: ["#{path} was skipped: #{why}."]}
 
-  defp file!({:bad_comment, message}, path) do
-    raise Mutare.Error,
-      reason: :invalid_ignore,
-      title: "#{path}:#{message}",
-      next: "Mend the comment. mix mutare --explain FAMILY lists a family's labels."
+  defp file!({fault, message}, path) do
+    {reason, next} = advice(fault)
+    raise Mutare.Error, reason: reason, title: "#{path}:#{message}", next: next
   end
 
-  defp file!({:bad_proposal, message}, path) do
-    raise Mutare.Error,
-      reason: :invalid_mutator,
-      title: "#{path}:#{message}",
-      next: "Mend the mutator, or have it return :skip for this node."
-  end
+  defp advice(:bad_comment),
+    do: {:invalid_ignore, "Mend the comment. mix mutare --explain FAMILY lists its labels."}
+
+  defp advice(:bad_proposal),
+    do: {:invalid_mutator, "Mend the mutator, or have it return :skip for this node."}
 
   defp handles(scanned), do: for(%{handle: handle} <- scanned, handle, do: handle)
 

@@ -177,7 +177,8 @@ impl<'t> Resolver<'t> {
         });
         if let Some(event) = traced {
             // `use Phoenix.Component` brings a `def` of its own, which hands all on to Kernel's.
-            let wraps_kernel = event.module == "Phoenix.Component.Declarative" && matches!(call.name, "def" | "defp");
+            let wraps_kernel = event.module == "Phoenix.Component.Declarative"
+                && matches!(call.name, "def" | "defp");
             let module = if wraps_kernel { KERNEL } else { &event.module }.into();
             return Some(Resolved {
                 module,

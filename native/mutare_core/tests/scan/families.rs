@@ -185,7 +185,10 @@ fn containers_are_spared_where_they_are_syntax() {
         "map",
         &[("%{a: c} = {%URI{host: a}, %{a | b: 1}, %{}}", &[])],
     );
-    check("bitstring", &[("for <<c <- a>>, do: c", &[])]);
+    check(
+        "bitstring",
+        &[("for <<c <- a>>, <<(d <- b)>>, do: c + d", &[])],
+    );
     check(
         "bitstring_spec",
         &[(
@@ -281,7 +284,13 @@ fn calls_follow_aliases_pipes_and_captures() {
 
 #[test]
 fn operators_are_mutated_by_name_too() {
-    check("arithmetic", &[("a |> Kernel.+(b)", &["a |> Kernel.-(b)"]), ("f(&*/2)", &["f(&//2)"])]);
+    check(
+        "arithmetic",
+        &[
+            ("a |> Kernel.+(b)", &["a |> Kernel.-(b)"]),
+            ("f(&*/2)", &["f(&//2)"]),
+        ],
+    );
     check("relational", &[("&>=/2", &["&>/2", "&<=/2"])]);
 }
 
@@ -353,8 +362,11 @@ fn the_only_clause_that_is_compiled_stays() {
             ("if b do\ndef f, do: 1\nelse\ndef f, do: 2\nend", &[]),
         ],
     );
-    check("clause_drop", &[("def f, do: 1\ndefoverridable f: 0\ndef f, do: super()", &[])]);
- check("genserver", &[("def f(a), do: {:noreply, a}", &[])]);
+    check(
+        "clause_drop",
+        &[("def f, do: 1\ndefoverridable f: 0\ndef f, do: super()", &[])],
+    );
+    check("genserver", &[("def f(a), do: {:noreply, a}", &[])]);
 }
 
 #[test]

@@ -50,9 +50,16 @@ fn check(family: &str, rows: &[(&str, &[&str])]) {
             mutare_core::syntax::Tree::parse(code.to_string()).is_ok(),
             "{code}"
         );
-        assert_eq!(catalogue::mutate(family, code), *expected, "{family} on {code}");
- for mutant in *expected {
- assert!(mutare_core::syntax::Tree::parse(mutant.to_string()).is_ok(), "{mutant}");
- }
+        assert_eq!(
+            catalogue::mutate(family, code),
+            *expected,
+            "{family} on {code}"
+        );
+        for mutant in *expected {
+            assert!(
+                mutare_core::syntax::Tree::parse(mutant.to_string()).is_ok(),
+                "{mutant}"
+            );
+        }
     }
 }

@@ -160,9 +160,13 @@ fn well_known_macros_open_their_ordinary_code() {
         ),
         [1]
     );
-    assert_eq!(through("def f, do: 1", "Phoenix.Component.Declarative", "def", 2), [1]);
- assert_eq!(through("def f, do: 1", "Other", "def", 2), [0; 0]);
- assert_eq!(plainly("def f(assigns), do: {~H\"{9}\", ~p\"/#{9}\", ~s(#{1})}"),
+    assert_eq!(
+        through("def f, do: 1", "Phoenix.Component.Declarative", "def", 2),
+        [1]
+    );
+    assert_eq!(through("def f, do: 1", "Other", "def", 2), [0; 0]);
+    assert_eq!(
+        plainly("def f(assigns), do: {~H\"{9}\", ~p\"/#{9}\", ~s(#{1})}"),
         [1]
     );
 }

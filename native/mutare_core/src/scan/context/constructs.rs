@@ -198,7 +198,7 @@ impl<'t> Walker<'t> {
 
     fn qualifier(&mut self, node: Node<'t>) {
         let in_bits = node.last_child().filter(|_| node.is(Kind::Bitstring));
-        let arrow = in_bits.unwrap_or(node);
+        let arrow = in_bits.map_or(node, Node::unwrapped);
         let Some((pattern, source)) = arrow.binary("<-") else {
             return self.expression(node);
         };
@@ -210,7 +210,7 @@ impl<'t> Walker<'t> {
         let outer = self.variables.start_pattern();
         for segment in node
             .children()
-            .filter(|&segment| segment != arrow)
+            .filter(|&segment| segment.unwrapped() != arrow)
             .chain([pattern])
         {
             self.segment(segment, Zone::Pattern);

@@ -30,7 +30,7 @@ pub struct ModuleState<'t> {
     /// How many `if`s or `for`s are open.
     branches: usize,
     after_impl: bool,
- generation: u32,
+    generation: u32,
 }
 
 impl<'t> Walker<'t> {
@@ -59,10 +59,10 @@ impl<'t> Walker<'t> {
             (Route::Builtin, "defmodule" | "defimpl") => self.module(call),
             (Route::Builtin, "alias" | "import" | "require" | "use") => self.directive(call),
             (Route::Builtin, "defoverridable") => {
- self.module.generation += 1;
- self.raw(node);
- }
- (Route::Builtin, "quote" | "defprotocol") => self.raw(node),
+                self.module.generation += 1;
+                self.raw(node);
+            }
+            (Route::Builtin, "quote" | "defprotocol") => self.raw(node),
             (Route::Builtin, _) if self.module.index.is_some() && node.def().is_some() => {
                 node.def().into_iter().for_each(|def| self.definition(def));
             }
@@ -213,7 +213,7 @@ impl<'t> Walker<'t> {
             node: node.id(),
             module: self.module.index.unwrap_or_default(),
             is_impl: mem::take(&mut self.module.after_impl),
- generation: self.module.generation,
+            generation: self.module.generation,
         });
         let is_guard = def.call.name().starts_with("defguard");
         let place = if is_guard { Place::Module } else { Place::Head };

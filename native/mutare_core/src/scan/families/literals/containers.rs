@@ -1,7 +1,7 @@
 use super::is_searched;
+use crate::resolve::KERNEL;
 use crate::scan::editor::Editor;
 use crate::scan::families::operators::{counterpart, is_one_of};
-use crate::resolve::KERNEL;
 use crate::scan::families::{Family, Functions, Rule};
 use crate::syntax::{Kind, Node};
 
@@ -13,7 +13,7 @@ pub const LIST: Family = Family {
     examples: &["defaults ++ [extra]"],
     rules: &[
         Rule::Values(&[Kind::Binary], concatenation),
- Rule::Swaps(&[Functions(&[KERNEL], &["++", "--"], &[2])]),
+        Rule::Swaps(&[Functions(&[KERNEL], &["++", "--"], &[2])]),
         Rule::Values(&[Kind::List], |editor, node| empty(editor, node, "[]")),
     ],
 };

@@ -15,7 +15,10 @@ pub const ARITHMETIC: Family = Family {
     rules: &[
         Rule::Values(&[Kind::Binary, Kind::Unary], operator),
         Rule::Calls(division),
- Rule::Swaps(&[Functions(&[KERNEL], &["+", "-"], &[2]), Functions(&[KERNEL], &["*", "/"], &[2])]),
+        Rule::Swaps(&[
+            Functions(&[KERNEL], &["+", "-"], &[2]),
+            Functions(&[KERNEL], &["*", "/"], &[2]),
+        ]),
     ],
 };
 

@@ -11,7 +11,10 @@ pub const RELATIONAL: Family = Family {
         ">", ">=", "<", "<=", "==", "!=", "===", "!==", "in", "not in",
     ],
     examples: &["age >= 18", "role in allowed"],
-    rules: &[Rule::Values(&[Kind::Binary], relational), Rule::Calls(by_name)],
+    rules: &[
+        Rule::Values(&[Kind::Binary], relational),
+        Rule::Calls(by_name),
+    ],
 };
 
 /// `&>=/2` and `|> Kernel.>=(limit)`.
@@ -23,8 +26,12 @@ fn by_name<'a>(editor: &mut Editor<'a>, call: &Invocation<'a>) -> Option<()> {
 }
 
 fn relational<'a>(editor: &mut Editor<'a>, node: Node<'a>) -> Option<()> {
-    let op = editor.kernel_op(node).filter(|_| !editor.in_pattern(node))?;
-    others(op).iter().try_for_each(|other| editor.operator(node, other))
+    let op = editor
+        .kernel_op(node)
+        .filter(|_| !editor.in_pattern(node))?;
+    others(op)
+        .iter()
+        .try_for_each(|other| editor.operator(node, other))
 }
 
 fn others(op: &str) -> &'static [&'static str] {

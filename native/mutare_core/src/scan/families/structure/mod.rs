@@ -19,7 +19,12 @@ pub fn functions<'a>(editor: &Editor<'a>) -> Vec<Vec<Def<'a>>> {
         let Some(def) = def.filter(|def| def.call.section("do").is_some()) else {
             continue;
         };
-        let key = (definition.module, definition.generation, def.name(), def.parameters().count());
+        let key = (
+            definition.module,
+            definition.generation,
+            def.name(),
+            def.parameters().count(),
+        );
         let at = *positions.entry(key).or_insert_with(|| {
             functions.push(Vec::new());
             functions.len() - 1
