@@ -121,9 +121,11 @@ defmodule Mutare.Faithful do
       else: {:error, [result | Enum.filter(diagnostics, &(&1.severity == :error))]}
   end
 
-  @doc "Starts the runtime that metamutants call, for as long as the calling process lives."
+  @doc "Starts the runtime that metamutants call, for the length of one test."
   def start_runtime do
-    if :ets.whereis(:mutare_log) == :undefined, do: :mutare_rt.start()
+    if :ets.whereis(:mutare_log) == :undefined,
+      do: ExUnit.Callbacks.start_supervised!({Agent, &:mutare_rt.start/0})
+
     :ok
   end
 

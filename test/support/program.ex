@@ -107,7 +107,7 @@ defmodule Mutare.Program do
       fn -> "if(#{condition.()}, do: #{inner.()}, else: #{inner.()})" end,
       fn -> "cond do\n#{condition.()} -> #{inner.()}\ntrue -> #{inner.()}\nend" end,
       fn -> "case #{subject.()} do\n#{clauses.()}\nend" end,
-      fn -> "(fn #{clauses.()} end).(#{subject.()})" end,
+      fn -> "Enum.map([#{subject.()}], fn #{clauses.()} end)" end,
       fn -> "(#{pattern} = #{subject.()}\n#{within.()})" end,
       fn -> "(note((c = #{number(variables, 1)}) - 1)\n#{any(["c" | variables], depth - 1)})" end,
       fn -> "with(#{guarded} <- #{subject.()}, do: #{within.()}, else: (:a -> #{inner.()}))" end,

@@ -13,6 +13,8 @@ defmodule :mutare_fold do
   #   [slot, index, key]     true; the map key `key` in this head is that element
   #   [{switch_key, site}]   true; the function picks the table of `site` on entry
 
+  @comparisons [:==, :"/=", :"=:=", :"=/=", :<, :"=<", :>, :>=]
+
   @spec parse_transform([tuple()], [term()]) :: [tuple()]
   def parse_transform(forms, _options), do: Enum.map(forms, &fold/1)
 
@@ -73,7 +75,8 @@ defmodule :mutare_fold do
   end
 
   defp unmark_clause({:clause, anno, patterns, guards, body}) do
-    {guards, marks} = unmark(guards, [])
+    {guards, marks} =
+      guards |> Enum.map(&Enum.flat_map(&1, fn test -> conjuncts(test) end)) |> unmark([])
 
     keys =
       for {:key, slot, index, key} <- marks,
@@ -84,12 +87,30 @@ defmodule :mutare_fold do
     {{:clause, anno, patterns, guards, body}, marks}
   end
 
-  defp unmark(
-         {:call, anno, {:remote, _, {:atom, _, :erlang}, {:atom, _, :hd}},
-          [{:cons, _, at_rest, {:cons, _, {:atom, _, :mutare}, what}}]},
-         marks
-       ) do
-    case items(what) do
+  defp unmark(form, marks) when is_tuple(form) do
+    case mark(form) do
+      {at_rest, what} ->
+        resolve(elem(form, 1), at_rest, items(what), marks)
+
+      nil ->
+        {parts, marks} = form |> Tuple.to_list() |> unmark(marks)
+        {List.to_tuple(parts), marks}
+    end
+  end
+
+  defp unmark(forms, marks) when is_list(forms), do: Enum.map_reduce(forms, marks, &unmark/2)
+  defp unmark(leaf, marks), do: {leaf, marks}
+
+  defp mark(
+         {:call, _, {:remote, _, {:atom, _, :erlang}, {:atom, _, :hd}},
+          [{:cons, _, at_rest, {:cons, _, {:atom, _, :mutare}, what}}]}
+       ),
+       do: {at_rest, what}
+
+  defp mark(_form), do: nil
+
+  defp resolve(anno, at_rest, what, marks) do
+    case what do
       [] ->
         {switch(anno), [:switch | marks]}
 
@@ -104,13 +125,26 @@ defmodule :mutare_fold do
     end
   end
 
-  defp unmark(form, marks) when is_tuple(form) do
-    {parts, marks} = form |> Tuple.to_list() |> unmark(marks)
-    {List.to_tuple(parts), marks}
+  # Each `andalso` and `orelse` is a branch, and the compiler's time grows faster than the branches
+  # in a function. Neither is needed before a test that cannot raise.
+  defp conjuncts({:op, _, operator, left, right}) when operator in [:and, :andalso],
+    do: conjuncts(left) ++ conjuncts(right)
+
+  defp conjuncts(test), do: [elem(eager(test), 0)]
+
+  # Gives the test, and whether it is sure to be `true` or `false`.
+  defp eager({:op, anno, operator, left, right}) when operator in [:andalso, :orelse] do
+    {{left, left?}, {right, right?}} = {eager(left), eager(right)}
+    strict = if operator == :andalso, do: :and, else: :or
+    {{:op, anno, if(right?, do: strict, else: operator), left, right}, left? and right?}
   end
 
-  defp unmark(forms, marks) when is_list(forms), do: Enum.map_reduce(forms, marks, &unmark/2)
-  defp unmark(leaf, marks), do: {leaf, marks}
+  defp eager({:op, _, operator, left, right} = test) when operator in @comparisons,
+    do: {test, plain?(left) and plain?(right)}
+
+  defp eager(test), do: {test, match?({{:atom, _, true}, _}, mark(test))}
+
+  defp plain?(form), do: elem(form, 0) in [:var, :integer, :atom, :float] or mark(form) != nil
 
   defp items({nil, _}), do: []
   defp items({:cons, _, head, tail}), do: [head | items(tail)]

@@ -59,7 +59,10 @@ defmodule Mutare.Render.ClausesTest do
           {a, b} -> note(a) && b
         end
       end
-      def single(x), do: (fn {:ok, y} -> y; 0 -> x end).(x)
+      def single(x), do: Enum.map([x], fn # on later lines
+        {:ok, y} -> y
+        0 -> x
+      end)
       def double(x), do: (fn (0, _) -> :zero; {a, b}, y when y > 0 -> [a, b] end).(x, 1)
       def test(x), do: match?({:ok, y} when y > 1, x)
       """,

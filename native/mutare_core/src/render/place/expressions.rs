@@ -1,6 +1,6 @@
 //! Places the mutants of expressions, and those that no gate can hold.
 
-use super::heads::is_searched;
+use super::literals::is_searched;
 use super::{Obstacle, Placer, Spot, Subject};
 use crate::render::facts::COMPARISONS;
 use crate::render::flatten::flatten;
@@ -103,14 +103,15 @@ impl<'t> Placer<'t> {
                     return Some(Spot::Operator { host, other });
                 }
             }
-            (Change::Swap, Some(Operation { left, right, .. })) if !is_comparison => {
-                // The swap also changes the order in which the operands are evaluated.
-                if self.facts.of(left).harmless || self.facts.of(right).harmless {
-                    return Some(Spot::Operator {
-                        host,
-                        other: "swap",
-                    });
-                }
+            // The swap also changes the order in which the operands are evaluated.
+            (Change::Swap, Some(Operation { left, right, .. }))
+                if !is_comparison
+                    && (self.facts.of(left).harmless || self.facts.of(right).harmless) =>
+            {
+                return Some(Spot::Operator {
+                    host,
+                    other: "swap",
+                });
             }
             (Change::Constant(value), _)
                 if self.takes_call(host) && (fact.boolean || self.is_condition(host)) =>

@@ -5,6 +5,7 @@
 
 mod expressions;
 mod heads;
+mod literals;
 mod paths;
 
 use std::ops::Range;
@@ -67,7 +68,7 @@ pub enum Obstacle {
     CompileTime,
     Hook,
     DefaultsDropped,
-    Overridden,
+
     Unreadable,
     NoHost,
 }
@@ -78,7 +79,7 @@ impl Obstacle {
             Self::CompileTime => "it takes effect while the module compiles",
             Self::Hook => "an @on_definition hook reads the function's head",
             Self::DefaultsDropped => "it removes a clause that declares default arguments",
-            Self::Overridden => "it removes a clause of a function that is overridden",
+
             Self::Unreadable => "the edited code cannot be parsed on its own",
             Self::NoHost => "no expression or clause around it can hold a switch",
         }
@@ -93,7 +94,7 @@ pub struct Placer<'t> {
     joined: String,
     /// Whether a function's heads have to stay as they are.
     hooked: bool,
-    has_overrides: bool,
+
     pub names: Names<'t>,
 }
 
@@ -123,7 +124,7 @@ impl<'t> Placer<'t> {
             paths: Paths::new(&file.tree),
             joined: prepare(&file.tree),
             hooked,
-            has_overrides: file.text().contains("defoverridable"),
+
             names: Names::new(file, key),
         }
     }

@@ -194,7 +194,7 @@ pub fn mark(at_rest: &str, what: &[&dyn Display]) -> String {
     format!("{MARK}([{at_rest}, :mutare{what}])")
 }
 
-/// The last clause of a folded `fn`.
+/// What a folded `fn` does when no clause matches.
 pub fn no_clause(arguments: &str) -> String {
-    format!("_ -> :erlang.error(:function_clause, [{arguments}])")
+    format!(":erlang.error(:function_clause, [{arguments}])")
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::table::{Mutation, Table, constant};
 use super::{Writer, push_once};
-use crate::render::flatten::flatten;
 use crate::render::place::{Construct, Gate, Head, HeadKind, key_value};
 use crate::render::selector::{self, Changes};
 use crate::render::splice::Layer;
@@ -21,9 +21,6 @@ struct Gates<'t> {
     copies: Vec<(u32, String)>,
     drops: Vec<u32>,
 }
-
-/// A mutant's number, and the value that it puts at a path.
-type Mutation = (u32, Vec<String>, String);
 
 /// Clauses that are sure to end up in one function: their block, name and arity, and how many
 /// `defoverridable` come before them.
@@ -127,77 +124,6 @@ impl Gates<'_> {
             .map(|copy| copy.0);
         literals.chain(copies).chain(self.drops.iter().copied())
     }
-}
-
-struct Table {
-    slot: u32,
-    /// `None` in a function's heads, where the fold supplies it.
-    variable: Option<String>,
-    at_rest: Vec<String>,
-    changes: Changes,
-    /// Statements that bind the variables which patterns pin.
-    pins: String,
-}
-
-impl Table {
-    /// Adds an element, and gives the code that reads it in a guard.
-    fn push(&mut self, at_rest: &str) -> String {
-        self.at_rest.push(at_rest.to_owned());
-        let index = self.at_rest.len();
-        match &self.variable {
-            Some(table) => selector::element(index, table),
-            None => selector::mark(at_rest, &[&self.slot, &index]),
-        }
-    }
-
-    /// Adds each element of a list, and gives the code of the list.
-    fn push_each(&mut self, list: Node, mutations: &[Mutation]) -> String {
-        let first = self.at_rest.len();
-        let elements = selector::join(list.children().map(|item| self.push(&constant(item))));
-        for (number, path, value) in mutations {
-            let index: usize = path[0]
-                .parse()
-                .expect("a path into a list starts with a position");
-            self.change(*number, first + index, &path[1..], value);
-        }
-        format!("([{elements}])")
-    }
-
-    /// `index` counts from 0.
-    fn change(&mut self, number: u32, index: usize, path: &[String], value: &str) {
-        let path = [&[index.to_string()], path].concat();
-        self.changes
-            .entry(number)
-            .or_default()
-            .push(selector::change(&path, value));
-    }
-
-    /// A test that fails under the mutants that remove the code, and those that bring their own.
-    fn gate(
-        &mut self,
-        removing: impl Iterator<Item = u32>,
-        replacing: impl Iterator<Item = u32>,
-    ) -> String {
-        let test = self.push("true");
-        removing.for_each(|number| self.change(number, self.at_rest.len() - 1, &[], "false"));
-        for number in replacing {
-            self.changes
-                .entry(number)
-                .or_default()
-                .push((self.at_rest.len() - 1).to_string());
-        }
-        test
-    }
-}
-
-/// A literal as an expression on one line.
-fn constant(node: Node) -> String {
-    let text = if node.is(Kind::Key) {
-        key_value(node.text())
-    } else {
-        node.text().to_owned()
-    };
-    flatten(text, node.line()).expect("a literal parses on its own")
 }
 
 impl<'t> Writer<'_, 't> {
@@ -427,12 +353,19 @@ impl<'t> Writer<'_, 't> {
         } else {
             arguments.clone()
         };
-        let before = format!(" {arguments} -> {prologue}case {subject} do ");
-        let after = format!("; {} end", selector::no_clause(&arguments));
+        let (mut early, mut failure) = (String::new(), selector::no_clause(&arguments));
+        if self.file.text()[node.from()..last.node.to()].contains('\n') {
+            // The error belongs to the line of `fn`, and a tail call leaves no other in the trace.
+            let fail = self.names.variable(node, "fail");
+            early = format!("{fail} = fn {arguments} -> {failure} end; ");
+            failure = format!("{fail}.({arguments})");
+        }
+        let before = format!(" {arguments} -> {early}{prologue}case {subject} do ");
+        let around = (before, format!("; _ -> {failure} end"));
         self.splices.wrap(
             Layer::Operands.of(node),
-            first.node.from()..last.node.to(),
-            (before, after),
+            node.from() + "fn".len()..last.node.to(),
+            around,
         );
         for head in heads.iter().filter(|_| is_tupled) {
             let (whole, bare) = (head.patterns.span(), head.bare_patterns());

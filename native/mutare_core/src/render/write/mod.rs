@@ -3,6 +3,7 @@
 mod bodies;
 mod clauses;
 mod clean;
+mod table;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
