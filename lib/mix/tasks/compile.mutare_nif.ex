@@ -37,9 +37,10 @@ defmodule Mix.Tasks.Compile.MutareNif do
 
   # Cargo says where it put the library, which covers CARGO_TARGET_DIR and each system's file name.
   defp build! do
+    cargo = cargo!()
     IO.puts(:stderr, "Building Mutare's Rust library. The first build takes a few minutes.")
     args = ~w(build --release --locked -p mutare_nif --message-format json-render-diagnostics)
-    {output, status} = System.cmd(cargo!(), args)
+    {output, status} = System.cmd(cargo, args)
 
     built =
       for "{" <> _ = line <- String.split(output, "\n"),
