@@ -16,6 +16,8 @@ defmodule :mutare_site do
   @type picks :: {slot :: non_neg_integer(), numbers(), %{pos_integer() => [change()]}}
   @type operation :: {slot :: non_neg_integer(), numbers(), atom(), [{pos_integer(), atom()}]}
 
+  # Loading needs `:mutare_rt`, which the compiler may not have built yet.
+  @compile {:autoload, false}
   @on_load :mark
   defp mark, do: :mutare_rt.mark()
 
