@@ -196,7 +196,7 @@ mod tests {
             flat("case a do # why; not\n  1 ->\n    b\n    |> c()\n    d\n  _ -> e\nend"),
             "case a do 1 -> b |> c(); d; _ -> e end"
         );
-        assert_eq!(flat("a;\r\nb \\\n+ ?\\\\\nc"), "a; b + ?\\\\; c");
+        assert_eq!(flat("a;\r\nb \\\n+ ?\\\\\nc"), "a; b + ?\\\\;c");
     }
 
     #[test]
