@@ -75,10 +75,11 @@ defmodule Mutare.Engine.Project do
   end
 
   defp beam(bytes, root) do
-    wanted = [:compile_info, ~c"LitT", ~c"StrT", ~c"AtU8"]
+    wanted = [:compile_info, ~c"LitT", ~c"StrT", ~c"AtU8", ~c"Docs"]
     {:ok, {module, chunks}} = :beam_lib.chunks(bytes, wanted, [:allow_missing_chunks])
-    [info, literals, strings, atoms] = Enum.map(chunks, &elem(&1, 1))
+    [info, literals, strings, atoms, docs] = Enum.map(chunks, &elem(&1, 1))
     source = if is_list(info), do: info[:source]
+    literals = with <<size::32, packed::binary>> when size > 0 <- literals, do: {:packed, packed}
     signs = [root, "rm_rf", "del_dir_r"]
 
     %{
@@ -86,16 +87,18 @@ defmodule Mutare.Engine.Project do
       source: source && Path.relative_to(to_string(source), root),
       hash: Cache.hash(bytes),
       size: byte_size(bytes),
+      # A doctest's `__DIR__` comes from the path that its module was compiled at.
       rooted?:
-        Enum.any?(
-          [unpack(literals), strings, atoms],
-          &(is_binary(&1) and String.contains?(&1, signs))
-        )
+        mentions?(docs, ["__DIR__", "__ENV__"]) or
+          Enum.any?([literals, strings, atoms], &mentions?(&1, signs))
     }
   end
 
-  defp unpack(<<size::32, packed::binary>>) when size > 0, do: :zlib.uncompress(packed)
-  defp unpack(chunk), do: chunk
+  defp mentions?(<<131, 80, _size::32, packed::binary>>, signs),
+    do: String.contains?(:zlib.uncompress(packed), signs)
+
+  defp mentions?({:packed, packed}, signs), do: String.contains?(:zlib.uncompress(packed), signs)
+  defp mentions?(chunk, signs), do: is_binary(chunk) and String.contains?(chunk, signs)
 
   @spec modules(t()) :: [module()]
   def modules(project), do: Enum.map(project.beams, & &1.module)

@@ -68,7 +68,7 @@ defmodule Mutare.Worker.Bench do
 
   @doc "The budget of work for something that is no test, and takes `work` when unmutated."
   @spec work_limit(non_neg_integer()) :: non_neg_integer()
-  def work_limit(work), do: limits(:patient).(:unknown).work + 25 * work
+  def work_limit(work), do: limits(:patient).(:unknown).work + 10 * work
 
   @doc "Runs `fun` with `switch` on, or with none for `nil`, and then undoes what it left."
   @spec attempt(:mutare_rt.switch() | nil, (-> result)) :: {result, State.leftovers()}

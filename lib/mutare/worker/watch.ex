@@ -95,6 +95,7 @@ defmodule Mutare.Worker.Watch do
       @poll_ms ->
         case breach(watch) do
           nil -> loop(sample(%{watch | polls: watch.polls + 1}), acc)
+          :loading -> loop(%{watch | start: %{now() | clock_us: watch.start.clock_us}}, acc)
           kind -> {{:breach, kind, pid, ref}, acc, watch}
         end
     end
@@ -104,12 +105,27 @@ defmodule Mutare.Worker.Watch do
     spent = since(watch.start)
 
     cond do
-      rem(watch.polls, 4) == 3 and over_cap?() -> :memory
-      limit == nil -> nil
-      spent.work > limit.work or spent.cpu_ms > limit.cpu_ms -> :work
-      spent.clock_us > limit.clock_us -> :clock
-      true -> nil
+      rem(watch.polls, 4) == 3 and over_cap?() ->
+        :memory
+
+      limit == nil ->
+        nil
+
+      spent.clock_us > limit.clock_us ->
+        :clock
+
+      spent.work > limit.work or spent.cpu_ms > limit.cpu_ms ->
+        if loading?(), do: :loading, else: :work
+
+      true ->
+        nil
     end
+  end
+
+  # A test may be the first to need modules that others had loaded for it in the probe.
+  defp loading? do
+    count = length(:erlang.loaded())
+    Process.put({__MODULE__, :loaded}, count) != count
   end
 
   defp over_cap? do

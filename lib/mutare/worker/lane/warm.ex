@@ -5,8 +5,9 @@ defmodule Mutare.Worker.Lane.Warm do
   alias Mutare.Worker
   alias Mutare.Worker.{Bench, Runner, Suite}
 
-  # Loops tend to catch every test, so after this many the search for a plain failure ends.
-  @most_suspects 2
+  # Confirming that a test is blocked takes seconds, so up to this many are set aside in the hope
+  # of a plain failure. A loop is confirmed at once.
+  @most_suspects 3
   @remembered_killers 4
   # A test's first kill is checked by up to this many controls, within this time.
   @first_controls 8
@@ -103,7 +104,10 @@ defmodule Mutare.Worker.Lane.Warm do
           Bench.worn?() ->
             {:spoiled, hd(culprits)}
 
-          kind == :breach and detail != :memory and state.pace == :quick ->
+          kind == :breach and detail == :work and state.pace == :quick ->
+            hunt([culprits | rest] ++ state.suspects, %{state | pace: :patient, suspects: []})
+
+          kind == :breach and detail == :clock and state.pace == :quick ->
             hunt(rest, %{state | suspects: [culprits | state.suspects]})
 
           true ->

@@ -27,14 +27,14 @@ pub struct Policy {
 }
 
 const QUICK_FLOOR: Cost = Cost {
-    work: 1_000_000,
-    cpu_ms: 60,
+    work: 400_000,
+    cpu_ms: 15,
     clock_us: 250_000,
 };
 /// The clock outlasts OTP's default timeout of five seconds, which a mutant may wait out and survive.
 const PATIENT_FLOOR: Cost = Cost {
-    work: 30_000_000,
-    cpu_ms: 1_000,
+    work: 8_000_000,
+    cpu_ms: 150,
     clock_us: 6_000_000,
 };
 
@@ -42,8 +42,8 @@ impl Policy {
     /// Limits for something that cost `probed`. Starting a VM or compiling varies little with a
     /// mutant, so its work scales less than a `test`'s.
     pub fn limits(&self, probed: Cost, test: bool) -> Limits {
-        let quick = scale(probed, 4.0, 3.0, QUICK_FLOOR, 1.0);
-        let factor = if test { 25.0 } else { 6.0 };
+        let quick = scale(probed, 2.0, 3.0, QUICK_FLOOR, 1.0);
+        let factor = if test { 10.0 } else { 6.0 };
         let patient = match self.timeout_ms.filter(|_| test) {
             Some(ms) => Cost {
                 work: u64::MAX,
