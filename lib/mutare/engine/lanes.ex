@@ -2,7 +2,7 @@ defmodule Mutare.Engine.Lanes do
   @moduledoc false
   # Takes one step of a mutant's plan in a slot. No kill leaves here without its control.
 
-  alias Mutare.Engine.{Plan, Probe, Sandbox, Slot}
+  alias Mutare.Engine.{Control, Plan, Probe, Sandbox, Slot}
   alias Mutare.Worker.{Bench, Lane, Loader, Replay}
 
   @typedoc "`files` are the test files by position. `patch_limit` allows for a compile at boot."
@@ -28,10 +28,6 @@ defmodule Mutare.Engine.Lanes do
           | {:died, String.t()}
           | :unreached
           | {:poisoned | :error, String.t()}
-
-  # A control on a new worker stands for this many times its own duration.
-  @control_lifetime 15
-  @tries 3
 
   @spec take(Slot.t(), setup(), job()) :: {outcome(), Slot.t()}
   def take(slot, setup, %{step: {:warm, step}} = job) do
@@ -71,7 +67,7 @@ defmodule Mutare.Engine.Lanes do
     stale = paths(setup, job.recompile)
     run = fn slot, switches -> fresh(slot, setup, switches, stale, tests || :all) end
 
-    case controlled(slot, {:fresh, tests}, &run.(&1, [job.switch]), &run.(&1, [])) do
+    case Control.run(slot, {:fresh, tests}, &run.(&1, [job.switch]), &run.(&1, [])) do
       {{:error, _}, slot} when tests != nil -> {{:doubt, nil, "does not pass alone"}, slot}
       decided -> decided
     end
@@ -83,7 +79,7 @@ defmodule Mutare.Engine.Lanes do
     last = if step.files, do: paths(setup, step.files), else: :rest
     run = fn slot, patch, batches -> plain(slot, recipe, setup.bench, patch, batches) end
     batches = Enum.reject([soon, later, last], &(&1 == []))
-    controlled(slot, :patch, &run.(&1, job.patch, batches), &run.(&1, nil, [:rest]))
+    Control.run(slot, :patch, &run.(&1, job.patch, batches), &run.(&1, nil, [:rest]))
   end
 
   @doc "Runs the whole suite on the original, with no limits."
@@ -122,7 +118,7 @@ defmodule Mutare.Engine.Lanes do
   end
 
   defp set_up_bench(slot, {tests, limits}, resting),
-    do: Slot.call(slot, Bench, :setup, [tests, limits, resting])
+    do: Slot.call(slot, Bench, :setup, [tests, limits, resting, Control.flaky(slot)])
 
   defp carefully(slot, setup, %{step: {:warm, step}} = job, suspect) do
     _ = Slot.notes(:running)
@@ -137,54 +133,6 @@ defmodule Mutare.Engine.Lanes do
   end
 
   ## New workers
-
-  # A failure that did not repeat in its worker counts once the same test fails in another.
-  defp controlled(slot, name, run, control, doubted \\ []) do
-    case run.(slot) do
-      {{:doubt, id, _}, slot} ->
-        cond do
-          id in doubted ->
-            check({:detected, :killed, id, "failed after other tests"}, slot, name, control)
-
-          length(doubted) + 1 < @tries ->
-            controlled(slot, name, run, control, [id | doubted])
-
-          true ->
-            {{:error, "a different test failed each time"}, slot}
-        end
-
-      {{kind, _} = outcome, slot} when kind == :poisoned ->
-        check(outcome, slot, name, control)
-
-      {{:detected, _, _, _} = outcome, slot} ->
-        check(outcome, slot, name, control)
-
-      passed ->
-        passed
-    end
-  end
-
-  defp check(outcome, slot, name, control, tries \\ 2) do
-    now = System.monotonic_time(:millisecond)
-
-    if Map.get(slot.memo, {:control, name}, now) > now do
-      {outcome, slot}
-    else
-      case control.(slot) do
-        {passed, slot} when passed in [:passed, :unreached] ->
-          lifetime = @control_lifetime * (System.monotonic_time(:millisecond) - now)
-          {outcome, put_in(slot.memo[{:control, name}], now + lifetime)}
-
-        {_, slot} when tries > 1 ->
-          check(outcome, slot, name, control, tries - 1)
-
-        {failure, slot} ->
-          {{:error,
-            "the tests fail without the mutant too: #{elem(failure, tuple_size(failure) - 1)}"},
-           slot}
-      end
-    end
-  end
 
   defp fresh(slot, %{recipe: recipe} = setup, switches, stale, tests) do
     {booted, slot} = Slot.boot(slot, recipe, switches)

@@ -114,7 +114,7 @@ defmodule Mutare.Engine.Plan do
     Native.plan_limits(probed, test?, %{timeout_ms: options.timeout, multiplier: multiplier})
   end
 
-  @doc "The arguments of `Mutare.Worker.Bench.setup/3`, less the switches."
+  @doc "The arguments of `Mutare.Worker.Bench.setup/4` that describe the tests."
   @spec bench([Probe.test()], map()) :: {[Worker.Bench.test()], Worker.Bench.limits()}
   def bench(tests, options) do
     costs = Enum.flat_map(tests, &[{&1.id, &1.cost}, {{elem(&1.id, 0), nil}, &1.setup}])
@@ -132,6 +132,9 @@ defmodule Mutare.Engine.Plan do
     {tests |> Enum.with_index() |> Enum.map_reduce(%{}, &predecessors/2) |> elem(0), limits}
   end
 
+  # Running code takes at least several reductions a microsecond.
+  defp timed?(cost), do: cost.clock_us > 2000 and cost.work < cost.clock_us * 3
+
   # A test meets what the last test before it left under the same key, and all that earlier tests
   # did to a shared setup.
   defp predecessors({%{id: {module, _}} = test, index}, writers) do
@@ -145,7 +148,8 @@ defmodule Mutare.Engine.Plan do
         do: Map.put(writers, module, [index | siblings]),
         else: writers
 
-    {test |> Map.take([:id, :file, :line, :habit]) |> Map.put(:after, :lists.usort(earlier)),
-     writers}
+    {test
+     |> Map.take([:id, :file, :line, :habit])
+     |> Map.merge(%{after: :lists.usort(earlier), timed?: timed?(test.cost)}), writers}
   end
 end

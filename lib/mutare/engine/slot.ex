@@ -70,9 +70,11 @@ defmodule Mutare.Engine.Slot do
          do: answer
   end
 
-  defp note({:idle, idle?}, slot), do: send(slot.pool, {:idle, self(), idle?})
+  @doc "Handles a note, as if from the worker."
+  @spec note({atom(), term()}, t()) :: term()
+  def note({:idle, idle?}, slot), do: send(slot.pool, {:idle, self(), idle?})
 
-  defp note({key, value}, _slot),
+  def note({key, value}, _slot),
     do: Process.put({:note, key}, [value | Process.get({:note, key}, [])])
 
   @doc "Takes the worker's notes under `key`, the latest first."

@@ -5,12 +5,16 @@ defmodule Mutare.Worker.Bench do
 
   alias Mutare.Worker.{Runner, State, Watch}
 
-  @typedoc "`after` are earlier tests whose leftovers this one may meet in a plain run."
+  @typedoc """
+  `after` are earlier tests whose leftovers this one may meet in a plain run. A `timed?` test
+  spends its time waiting, so a busy machine may fail it.
+  """
   @type test :: %{
           id: Runner.id(),
           file: Path.t() | nil,
           line: non_neg_integer(),
           habit: atom(),
+          timed?: boolean(),
           after: [non_neg_integer()]
         }
   @typedoc "`:quick` finds suspects, and only `:patient` makes a timeout count."
@@ -26,13 +30,13 @@ defmodule Mutare.Worker.Bench do
   @flaky_runs 16
 
   @doc "`resting` are switches to turn off, as they were probing."
-  @spec setup([test()], limits(), [atom()]) :: :ok
-  def setup(tests, limits, resting) do
+  @spec setup([test()], limits(), [atom()], [Runner.id()]) :: :ok
+  def setup(tests, limits, resting, flaky) do
     Mutare.Worker.use_one_core()
     Enum.each(resting, &:mutare_rt.flip({&1, 0}))
     by_id = Map.new(tests, &{&1.id, &1})
     Process.put(__MODULE__, %{tests: List.to_tuple(tests), by_id: by_id, limits: limits})
-    :ok
+    Enum.each(flaky, &mark_flaky/1)
   end
 
   defp get, do: Process.get(__MODULE__)
@@ -56,7 +60,7 @@ defmodule Mutare.Worker.Bench do
 
   @spec mark_flaky(Runner.id()) :: :ok
   def mark_flaky(id) do
-    Process.put(__MODULE__, update_in(get().by_id[id], &(&1 && %{&1 | habit: :flaky})))
+    if fetch(id), do: Process.put(__MODULE__, put_in(get().by_id[id].habit, :flaky))
     :ok
   end
 
@@ -108,6 +112,15 @@ defmodule Mutare.Worker.Bench do
     with nil <- Process.get({__MODULE__, key}) do
       tap(fun.(), &Process.put({__MODULE__, key}, &1))
     end
+  end
+
+  @doc "Runs a failed test again, until it passes or chance is ruled out. Gives the last result."
+  @spec fails_again(Runner.id(), (-> Runner.result())) :: Runner.result()
+  def fails_again(id, run) do
+    Enum.reduce_while(1..if(fetch(id).timed?, do: 3, else: 1), nil, fn _, _ ->
+      result = run.()
+      {if(match?({:failed, _, _}, result), do: :cont, else: :halt), result}
+    end)
   end
 
   @doc "Whether a flaky test fails every time that `run` runs it."

@@ -142,7 +142,10 @@ defmodule Mutare.Worker.Watch do
     if spent.clock_us < @idle_us do
       watch
     else
-      idle? = spent.cpu_ms * 1000 < spent.clock_us / 5 and spent.work < spent.clock_us
+      idle? =
+        spent.work < spent.clock_us and :erlang.statistics(:total_active_tasks_all) <= 1 and
+          spent.cpu_ms * 1000 < spent.clock_us / 5
+
       # Also a sign of life.
       Worker.tell({:note, {:idle, idle?}})
       %{watch | sample: now(), idle?: idle?}

@@ -160,11 +160,11 @@ defmodule Mutare.Worker.Lane.Warm do
         # Once more, and after the tests whose leftovers might hide the mutant in a plain run.
         earlier = Enum.map(Bench.fetch(id).after, &Bench.test(&1).id)
 
-        case Bench.run(switch, earlier ++ [id], :patient) do
-          {:passed, _} ->
+        case Bench.fails_again(id, fn -> elem(Bench.run(switch, earlier ++ [id], :patient), 0) end) do
+          :passed ->
             {:doubt, id, "failed once under the mutant, and then passed"}
 
-          {again, _} ->
+          again ->
             if earlier == [] or passes?(earlier ++ [id]),
               do: kill(again, id),
               else: {:spoiled, id}

@@ -37,7 +37,7 @@ defmodule Mutare.Worker.Lane.Whole do
         if id, do: {:detected, :killed, id, "failed every time"}, else: :passed
 
       {:failed, id, _} = failure ->
-        if repeatable?(id) and alone(id) == :passed,
+        if repeatable?(id) and Bench.fails_again(id, fn -> alone(id) end) == :passed,
           do: {:doubt, id, "failed once under the mutant, and then passed"},
           else: Bench.detected(failure)
 
