@@ -45,20 +45,7 @@ defmodule Mutare.Engine do
   defp isolated(fun) do
     caller = self()
 
-    {pid, ref} =
-      spawn_monitor(fn ->
-        owner = self()
-
-        spawn_link(fn ->
-          with _ <- Process.monitor(caller), do: receive(do: (_ -> Process.exit(owner, :kill)))
-        end)
-
-        try do
-          exit({:shutdown, {:ok, fun.()}})
-        catch
-          :error, reason -> exit({:shutdown, {:error, reason, __STACKTRACE__}})
-        end
-      end)
+    {pid, ref} = spawn_monitor(fn -> own(caller, fun) end)
 
     receive do
       {:DOWN, ^ref, _, ^pid, {:shutdown, {:ok, result}}} ->
@@ -70,6 +57,21 @@ defmodule Mutare.Engine do
       {:DOWN, ^ref, _, ^pid, reason} ->
         exit(reason)
     end
+  end
+
+  @dialyzer {:no_return, isolated: 1}
+  @spec own(pid(), (-> term())) :: no_return()
+  defp own(caller, fun) do
+    owner = self()
+
+    spawn_link(fn ->
+      Process.monitor(caller)
+      receive do: (_down -> Process.exit(owner, :kill))
+    end)
+
+    exit({:shutdown, {:ok, fun.()}})
+  catch
+    :error, reason -> exit({:shutdown, {:error, reason, __STACKTRACE__}})
   end
 
   defp with_scan(root, options, stages, fun) do

@@ -150,6 +150,10 @@ defmodule Mutare.Engine.Plan do
 
     {test
      |> Map.take([:id, :file, :line, :habit])
-     |> Map.merge(%{after: :lists.usort(earlier), timed?: timed?(test.cost)}), writers}
+     |> Map.merge(%{
+       after: :lists.usort(earlier),
+       us: test.cost.clock_us + test.setup.clock_us,
+       timed?: timed?(test.cost)
+     }), writers}
   end
 end

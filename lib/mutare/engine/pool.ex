@@ -88,7 +88,7 @@ defmodule Mutare.Engine.Pool do
       queues: queues,
       count: 0,
       running: %{},
-      idle: MapSet.new(),
+      idle: %{},
       waits: 0
     }
 
@@ -109,7 +109,7 @@ defmodule Mutare.Engine.Pool do
   end
 
   defp dispatch(state) do
-    with true <- map_size(state.running) - MapSet.size(state.idle) < state.pool.cores,
+    with true <- map_size(state.running) - map_size(state.idle) < state.pool.cores,
          {job, queues} <- next(state),
          {slot, state} <- free_slot(state) do
       send(slot, {:job, job})
@@ -162,16 +162,16 @@ defmodule Mutare.Engine.Pool do
     receive do
       {:idle, slot, true} when is_map_key(state.running, slot) ->
         await(
-          dispatch(%{state | idle: MapSet.put(state.idle, slot), waits: state.waits + 1}),
+          dispatch(%{state | idle: Map.put(state.idle, slot, true), waits: state.waits + 1}),
           acc
         )
 
       {:idle, slot, _} ->
-        await(%{state | idle: MapSet.delete(state.idle, slot)}, acc)
+        await(%{state | idle: Map.delete(state.idle, slot)}, acc)
 
       {:done, slot, result} ->
         {job, running} = Map.pop!(state.running, slot)
-        state = %{state | running: running, idle: MapSet.delete(state.idle, slot)}
+        state = %{state | running: running, idle: Map.delete(state.idle, slot)}
 
         case state.done.(job, result, acc) do
           {:cont, jobs, acc} when left > 0 -> state |> enqueue(jobs) |> dispatch() |> await(acc)

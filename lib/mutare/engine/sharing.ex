@@ -22,7 +22,7 @@ defmodule Mutare.Engine.Sharing do
           {:ok, text} <- [File.read(Path.join(project.config_dir, name))],
           do: text
 
-    read? = Enum.any?(configs, &Regex.match?(~r/^[^#\n]*"#{Regex.escape(variable)}"/m, &1))
+    read? = Enum.any?(configs, &Regex.match?(~r/^(?!\s*#).*"#{Regex.escape(variable)}"/m, &1))
 
     if read? or options.partition_db or options.partition_env != nil do
       %{

@@ -14,6 +14,7 @@ defmodule Mutare.Worker.Bench do
           file: Path.t() | nil,
           line: non_neg_integer(),
           habit: atom(),
+          us: non_neg_integer(),
           timed?: boolean(),
           after: [non_neg_integer()]
         }
@@ -72,7 +73,7 @@ defmodule Mutare.Worker.Bench do
 
   @doc "The budget of work for something that is no test, and takes `work` when unmutated."
   @spec work_limit(non_neg_integer()) :: non_neg_integer()
-  def work_limit(work), do: limits(:patient).(:unknown).work + 10 * work
+  def work_limit(work), do: get().limits.unknown.patient.work + 10 * work
 
   @doc "Runs `fun` with `switch` on, or with none for `nil`, and then undoes what it left."
   @spec attempt(:mutare_rt.switch() | nil, (-> result)) :: {result, State.leftovers()}
@@ -140,7 +141,8 @@ defmodule Mutare.Worker.Bench do
     compared === stable and Enum.all?(extra, fn {{kind, _}, _} -> kind in varying_kinds end)
   end
 
-  @spec detected(Runner.failure() | {:stuck, Runner.failure()}) :: verdict()
+  @spec detected(Runner.failure() | {:breach, nil, Watch.breach()} | {:stuck, Runner.failure()}) ::
+          verdict()
   def detected({:stuck, failure}), do: detected(failure)
   def detected({:failed, id, message}), do: {:detected, :killed, id, message}
   def detected({:breach, id, :memory}), do: {:detected, :killed, id, "passed the memory cap"}

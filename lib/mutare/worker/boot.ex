@@ -114,13 +114,14 @@ defmodule Mutare.Worker.Boot do
 
   # `Mix.Compilers.Test.require_and_run/4` is the last call that `mix test` makes.
   defp intercept do
-    args = for name <- [:A, :B, :C, :D], do: {:var, 1, name}
-    call = {:call, 1, {:remote, 1, {:atom, 1, __MODULE__}, {:atom, 1, :take_over}}, args}
+    at = :erl_anno.new(1)
+    args = for name <- [:A, :B, :C, :D], do: {:var, at, name}
+    call = {:call, at, {:remote, at, {:atom, at, __MODULE__}, {:atom, at, :take_over}}, args}
 
     forms = [
-      {:attribute, 1, :module, Mix.Compilers.Test},
-      {:attribute, 1, :export, [require_and_run: 4]},
-      {:function, 1, :require_and_run, 4, [{:clause, 1, args, [], [call]}]}
+      {:attribute, at, :module, Mix.Compilers.Test},
+      {:attribute, at, :export, [require_and_run: 4]},
+      {:function, at, :require_and_run, 4, [{:clause, at, args, [], [call]}]}
     ]
 
     {:ok, module, beam} = :compile.noenv_forms(forms, [])

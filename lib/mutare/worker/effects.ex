@@ -34,7 +34,7 @@ defmodule Mutare.Worker.Effects do
 
   @spec start(Path.t()) :: :ok
   def start(box) do
-    pid = spawn(fn -> loop(box, %{wrote?: false, resources: MapSet.new()}) end)
+    pid = spawn(fn -> loop(box, %{wrote?: false, resources: %{}}) end)
     Process.register(pid, __MODULE__)
 
     for function <-
@@ -52,7 +52,7 @@ defmodule Mutare.Worker.Effects do
 
   @doc "The resources used since the last call."
   @spec resources() :: [resource()]
-  def resources, do: MapSet.to_list(ask(:resources))
+  def resources, do: Map.keys(ask(:resources))
 
   defp ask(question) do
     ref = :erlang.trace_delivered(:all)
@@ -67,7 +67,7 @@ defmodule Mutare.Worker.Effects do
 
       {question, from, ref} ->
         send(from, {ref, seen[question]})
-        loop(box, %{seen | question => if(question == :wrote?, do: false, else: MapSet.new())})
+        loop(box, %{seen | question => if(question == :wrote?, do: false, else: %{})})
     end
   end
 
@@ -109,7 +109,7 @@ defmodule Mutare.Worker.Effects do
 
   defp connected(_port, seen), do: seen
 
-  defp use_resource(resource, seen), do: %{seen | resources: MapSet.put(seen.resources, resource)}
+  defp use_resource(resource, seen), do: put_in(seen.resources[resource], true)
 
   # A mutant may pass anything as a path.
   defp text(name) do

@@ -8,7 +8,9 @@ defmodule Mutare.Worker.Lane.Warm do
   # Confirming that a test is blocked takes seconds, so up to this many are set aside in the hope
   # of a plain failure. A loop is confirmed at once.
   @most_suspects 3
-  @remembered_killers 4
+  @remembered_killers 12
+  @cheap_us 1000
+  @overhead_us 50
   # A test's first kill is checked by up to this many controls, within this time.
   @first_controls 8
   @first_controls_us 20_000
@@ -19,12 +21,10 @@ defmodule Mutare.Worker.Lane.Warm do
   def run(switch, tests, groups) do
     Suite.reinstate()
     _ = :mutare_rt.ran?()
-    tests = Enum.map(tests, &Bench.test/1)
-    {likely, rest} = Enum.split_with(tests, &(&1.id in killers()))
-    likely = for id <- killers(), Enum.any?(likely, &(&1.id == id)), do: [id]
+    tests = tests |> Enum.map(&Bench.test/1) |> killers_first()
     groups = for group <- groups, do: Enum.map(group, &Bench.test(&1).id)
     state = %{switch: switch, pace: :quick, suspects: [], doubt: nil}
-    {hunt(likely ++ batches(rest, 1) ++ groups, state), Bench.worn?()}
+    {hunt(batches(tests, 1) ++ groups, state), Bench.worn?()}
   end
 
   @doc """
@@ -58,6 +58,15 @@ defmodule Mutare.Worker.Lane.Warm do
     else
       _ -> {:doubt, id, "does not pass alone"}
     end
+  end
+
+  # A recent killer goes ahead of other tests, but a dear one only once as much was spent on them.
+  defp killers_first(tests) do
+    ranks = killers() |> Enum.with_index() |> Map.new()
+    {likely, rest} = Enum.split_with(tests, &is_map_key(ranks, &1.id))
+    {rest, _} = Enum.map_reduce(rest, @cheap_us, &{{{&2, 0}, &1}, &2 + &1.us + @overhead_us})
+    likely = for test <- likely, do: {{max(div(test.us, 2), @cheap_us) - 1, ranks[test.id]}, test}
+    for {_, test} <- List.keysort(likely ++ rest, 0), do: test
   end
 
   # A test that leaves something runs alone, so that what it left can be compared.
@@ -111,7 +120,7 @@ defmodule Mutare.Worker.Lane.Warm do
             hunt(rest, %{state | suspects: [culprits | state.suspects]})
 
           true ->
-            failure |> confirm(hd(culprits), state.switch) |> go_on(rest, state)
+            failure |> confirm(hd(culprits), batch, state.switch) |> go_on(rest, state)
         end
     end
   end
@@ -141,7 +150,9 @@ defmodule Mutare.Worker.Lane.Warm do
     Bench.once({:leftovers, batch}, fn -> {left.(), left.()} end)
   end
 
-  defp confirm(failure, id, switch) do
+  defp confirm(failure, id, batch, switch) do
+    certain? = elem(failure, 0) == :breach or (batch == [id] and plain_failure?(id))
+
     case control(id) do
       :failed ->
         {:spoiled, id}
@@ -153,7 +164,7 @@ defmodule Mutare.Worker.Lane.Warm do
           do: kill(failure, id),
           else: :excused
 
-      :passed when elem(failure, 0) == :breach ->
+      :passed when certain? ->
         kill(failure, id)
 
       :passed ->
@@ -171,6 +182,10 @@ defmodule Mutare.Worker.Lane.Warm do
         end
     end
   end
+
+  # A test that has killed before was found steady then, and if it never waits, load cannot fail it.
+  defp plain_failure?(id),
+    do: id in killers() and match?(%{timed?: false, after: []}, Bench.fetch(id))
 
   defp passes?(ids), do: match?({:passed, _}, Bench.run(nil, ids, :patient))
 

@@ -7,8 +7,6 @@ defmodule Mutare.Worker.State.Settings do
 
   alias Mutare.Worker.State.Ownership
 
-  @compile {:no_warn_undefined, :telemetry}
-
   @impl true
   def read(previous) do
     env = :ets.match_object(:ac_tab, {{:env, :_, :_}, :_})
@@ -19,7 +17,10 @@ defmodule Mutare.Worker.State.Settings do
       terms: :persistent_term.get(),
       level: :logger.get_primary_config().level,
       handlers:
-        if(Process.whereis(:telemetry_handler_table), do: :telemetry.list_handlers([]), else: []),
+        if(Process.whereis(:telemetry_handler_table),
+          do: telemetry(:list_handlers, [[]]),
+          else: []
+        ),
       # An application that is loaded later brings its own environment, which is no leftover.
       apps:
         if(previous,
@@ -68,15 +69,18 @@ defmodule Mutare.Worker.State.Settings do
   def put(:level, {:ok, level}), do: :logger.set_primary_config(:level, level)
 
   def put({:handler, id}, old) do
-    :telemetry.detach(id)
+    telemetry(:detach, [id])
 
     with {:ok, [first | _] = handlers} <- old do
-      :telemetry.attach_many(
+      telemetry(:attach_many, [
         id,
         Enum.map(handlers, & &1.event_name),
         first.function,
         first.config
-      )
+      ])
     end
   end
+
+  # It is the project's dependency, and not Mutare's.
+  defp telemetry(function, args), do: apply(:telemetry, function, args)
 end

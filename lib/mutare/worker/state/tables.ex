@@ -49,7 +49,10 @@ defmodule Mutare.Worker.State.Tables do
   def put(table, :error), do: put(table, {:ok, {:rows, []}})
 
   def put(table, {:ok, {:rows, rows}}) do
-    as_owner(table, fn -> :ets.delete_all_objects(table) and :ets.insert(table, rows) end)
+    as_owner(table, fn ->
+      :ets.delete_all_objects(table)
+      :ets.insert(table, rows)
+    end)
   end
 
   def put(_table, _opaque), do: :error

@@ -143,7 +143,7 @@ impl Mirror {
         let holds_paths = path
             .extension()
             .is_some_and(|extension| extension == "beam")
-            || path.parent().is_some_and(|folder| folder.ends_with(".mix"));
+            || path.parent().and_then(Path::file_name) == Some(".mix".as_ref());
         self.relocation.as_ref().filter(|_| holds_paths)
     }
 }
