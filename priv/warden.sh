@@ -19,9 +19,35 @@ marked() {
   fi
 }
 
+# Each process with its parent.
+family() {
+  if [ -d /proc/self ]; then
+    cat /proc/[0-9]*/stat 2>/dev/null | sed 's/ (.*) [^ ]* \([0-9]*\) .*/ \1/'
+  else
+    ps -ax -o pid= -o ppid=
+  fi
+}
+
+# A child that clears its environment has no mark, but it has a marked ancestor.
+with_descendants() {
+  family | ROOTS=$1 awk '
+    { parent[$1] = $2 }
+    END {
+      n = split(ENVIRON["ROOTS"], roots)
+      for (i = 1; i <= n; i++) ours[roots[i]] = 1
+      for (pid in parent) {
+        for (up = pid; up in parent && !(up in ours); up = parent[up]);
+        if (up in ours) print pid
+      }
+    }'
+}
+
 sweep() {
-  # shellcheck disable=SC2086
-  while pids=$(marked) && [ -n "$pids" ]; do kill -KILL $pids 2>/dev/null || break; done
+  rounds=0
+  while pids=$(marked) && [ -n "$pids" ] && [ $((rounds += 1)) -le 50 ]; do
+    # shellcheck disable=SC2046
+    kill -KILL $(with_descendants "$pids") 2>/dev/null
+  done
 }
 
 (umask 077 && set -C && : >"$log") || exit 1

@@ -98,9 +98,8 @@ defmodule Mutare.Engine.Baseline do
      ), keys}
   end
 
-  # What a module body reads from its environment may differ next time.
   defp keep(loaded, keys, cache) do
-    for unit <- loaded.units, not unit.reads_state?, key = keys[unit.path] do
+    for unit <- loaded.units, not unit.volatile?, key = keys[unit.path] do
       Cache.put(cache, {:test, unit.path}, key, %{
         unit: unit,
         cost: loaded.cost,

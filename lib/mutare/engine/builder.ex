@@ -13,8 +13,13 @@ defmodule Mutare.Engine.Builder do
           hashes: map(),
           apps: map()
         }
-  @typedoc "`switch` names a metamutant's switch."
-  @type file :: %{path: Path.t(), text: binary(), switch: atom() | nil}
+  @typedoc "`switch` names a metamutant's switch. A `wild?` file holds a live mutant."
+  @type file :: %{
+          :path => Path.t(),
+          :text => binary(),
+          :switch => atom() | nil,
+          optional(:wild?) => true
+        }
   @type built ::
           {:ok, %{beams: Worker.Compiler.beams(), reached: [pos_integer()]}}
           | Worker.Builder.failure()
@@ -45,6 +50,10 @@ defmodule Mutare.Engine.Builder do
   @doc "Like `build/2`, for trial versions of a file that are not worth keeping."
   @spec attempt(t(), [file()]) :: [built()]
   def attempt(builder, files), do: call(builder, :build, files, [])
+
+  @doc "Makes later compiles use these versions of some modules."
+  @spec load(t(), Worker.Compiler.beams()) :: :ok
+  def load(builder, beams), do: call(builder, :load, [], [beams])
 
   @doc "The calls that `files` make into the project as they compile. `key` identifies `beams`."
   @spec record(t(), [file()], Worker.Compiler.beams(), [:mutare_rt.switch()], term()) :: [

@@ -29,6 +29,10 @@ defmodule Mutare.Engine.Control do
           confirm({:detected, :killed, id, "failed after other tests"}, slot, runs, doubted)
         end
 
+      {{:detected, :timeout, _, "blocked" <> _}, slot} when doubted == [] ->
+        # The machine may have stalled.
+        run(slot, runs, [nil])
+
       {outcome, slot} when elem(outcome, 0) in [:detected, :poisoned] ->
         confirm(outcome, slot, runs, doubted)
 

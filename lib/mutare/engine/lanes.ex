@@ -12,7 +12,8 @@ defmodule Mutare.Engine.Lanes do
           switches: [atom()],
           files: tuple(),
           calls: [Replay.call()],
-          patch_limit: map() | nil
+          scale_boot: (map() -> map()),
+          patch_limit: map()
         }
   @type job :: %{
           :step => Plan.step() | {:replay, [non_neg_integer()]},
@@ -28,6 +29,8 @@ defmodule Mutare.Engine.Lanes do
           | {:died, String.t()}
           | :unreached
           | {:poisoned | :error, String.t()}
+
+  @endless "its compile does not end"
 
   @spec take(Slot.t(), setup(), job()) :: {outcome(), Slot.t()}
   def take(slot, setup, %{step: {:warm, step}} = job) do
@@ -77,9 +80,33 @@ defmodule Mutare.Engine.Lanes do
     recipe = put_in(setup.recipe.boot.limit, setup.patch_limit).recipe
     {soon, later} = Enum.split(paths(setup, step.first), 1)
     last = if step.files, do: paths(setup, step.files), else: :rest
-    run = fn slot, patch, batches -> plain(slot, recipe, setup.bench, patch, batches) end
+    run = fn slot, recipe, patch, batches -> plain(slot, recipe, setup.bench, patch, batches) end
     batches = Enum.reject([soon, later, last], &(&1 == []))
-    Control.run(slot, :patch, &run.(&1, job.patch, batches), &run.(&1, nil, [:rest]))
+
+    decide =
+      &Control.run(&1, :patch, fn slot -> run.(slot, &2, job.patch, batches) end, fn slot ->
+        run.(slot, &2, nil, [:rest])
+      end)
+
+    # The limit on a compile is a guess, so before it counts, a harmless edit measures the real cost.
+    with {{:poisoned, @endless}, slot} = outcome <- decide.(slot, recipe),
+         {path, _} = job.patch,
+         harmless = {path, File.read!(Path.expand(path, Sandbox.tree(recipe.sandbox, 0))) <> "\n"},
+         {{:ok, %{cost: cost}}, slot} <-
+           Slot.boot(slot, put_in(recipe.boot.limit, nil), {:plain, harmless}) do
+      limit = setup.scale_boot.(cost)
+      slot = Slot.retire(slot)
+
+      if Enum.all?(limit, fn {kind, most} -> most <= recipe.boot.limit[kind] end),
+        do: {elem(outcome, 0), slot},
+        else: decide.(slot, put_in(recipe.boot.limit, limit))
+    else
+      {{kind, _}, slot} when kind in [:failed, :uncompilable, :died] ->
+        {{:error, "the original does not compile in the sandbox"}, Slot.retire(slot)}
+
+      decided ->
+        decided
+    end
   end
 
   @doc "Runs the whole suite on the original, with no limits."
@@ -140,6 +167,7 @@ defmodule Mutare.Engine.Lanes do
     outcome =
       with {:ok, _} <- started(booted, recipe),
            {:ok, _} <- compiled(Slot.load_tests(slot, recipe, stale), recipe),
+           :ok <- Slot.call(slot, Mutare.Worker, :use_one_core, []),
            :ok <- set_up_bench(slot, setup.bench, []),
            {:passed, ran?} <- Slot.call(slot, Lane.Whole, :fresh, [tests]) do
         if ran?, do: :passed, else: :unreached
@@ -181,6 +209,7 @@ defmodule Mutare.Engine.Lanes do
     end
   end
 
+  defp started({:uncompilable, :endless}, _recipe), do: {:poisoned, @endless}
   defp started({:uncompilable, message}, recipe), do: {:poisoned, brief(recipe, message)}
 
   defp started(outcome, _recipe),

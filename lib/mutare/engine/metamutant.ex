@@ -2,7 +2,7 @@ defmodule Mutare.Engine.Metamutant do
   @moduledoc false
   # Renders and compiles every file that has mutants, and puts the modules in their sandbox layer.
 
-  alias Mutare.Engine.{Builder, Cache, Poison, Sandbox}
+  alias Mutare.Engine.{Beam, Builder, Cache, Poison, Sandbox}
   alias Mutare.{Mutation, Render}
   alias Mutare.Worker.Recorder
 
@@ -45,7 +45,7 @@ defmodule Mutare.Engine.Metamutant do
 
     {built, moved} =
       builder
-      |> Builder.build(Enum.map(rendered, & &1.file) ++ rooted)
+      |> build_moved(Enum.map(rendered, & &1.file) ++ rooted)
       |> Enum.split(length(rendered))
 
     files =
@@ -82,8 +82,39 @@ defmodule Mutare.Engine.Metamutant do
   @spec build_plain(Builder.t()) :: :ok
   def build_plain(builder) do
     files = Enum.map(rooted(builder), &Builder.original(builder, &1))
-    put_layer(builder, :plain, files, Builder.build(builder, files))
+    put_layer(builder, :plain, files, build_moved(builder, files))
   end
+
+  # A module may take the project's path from another as it compiles. It then has to be compiled
+  # against that module's moved version, and so on down the chain.
+  defp build_moved(builder, files) do
+    outcomes = Builder.build(builder, files)
+    stale = for {file, outcome} <- Enum.zip(files, outcomes), escapes?(builder, outcome), do: file
+
+    if stale == [] do
+      outcomes
+    else
+      move_loaded(builder, Enum.map(rooted(builder), &Builder.original(builder, &1)))
+      rebuilt = Map.new(Enum.zip(stale, Builder.attempt(builder, stale)))
+      Enum.zip_with(files, outcomes, &Map.get(rebuilt, &1, &2))
+    end
+  end
+
+  defp move_loaded(builder, files) do
+    outcomes = Builder.attempt(builder, files)
+    Builder.load(builder, for({:ok, built} <- outcomes, beam <- built.beams, do: beam))
+    rest = for {file, outcome} <- Enum.zip(files, outcomes), escapes?(builder, outcome), do: file
+    if rest not in [[], files], do: move_loaded(builder, rest)
+  end
+
+  defp escapes?(builder, {:ok, built}),
+    do:
+      Enum.any?(
+        built.beams,
+        &Beam.escapes?(elem(&1, 1), builder.project.root, builder.sandbox.dir)
+      )
+
+  defp escapes?(_builder, _failure), do: false
 
   defp put_layer(builder, layer, files, outcomes) do
     for {file, {:ok, built}} <- Enum.zip(files, outcomes),

@@ -92,7 +92,12 @@ defmodule Mutare.Engine.Poison do
     patches =
       for {mutant, _} <- dropped,
           built,
-          do: %{path: scanned.path, text: Mutation.patch(mutant, scanned.text), switch: nil}
+          do: %{
+            path: scanned.path,
+            text: Mutation.patch(mutant, scanned.text),
+            switch: nil,
+            wild?: true
+          }
 
     outcomes = if patches == [], do: [], else: Builder.attempt(builder, patches)
     brief = &(builder.sandbox |> Sandbox.unbox(&1) |> String.split("\n") |> hd())

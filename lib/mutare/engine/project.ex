@@ -2,17 +2,9 @@ defmodule Mutare.Engine.Project do
   @moduledoc false
   # The user's project, built as `mix test` builds it, and what that build holds.
 
-  alias Mutare.Engine.{Cache, VM}
+  alias Mutare.Engine.{Beam, VM}
   alias Mutare.{Error, Worker}
 
-  @typedoc "A compiled module. It is `rooted?` if it names the project's folder or deletes trees."
-  @type beam :: %{
-          module: module(),
-          source: Path.t() | nil,
-          hash: binary(),
-          size: integer(),
-          rooted?: boolean()
-        }
   @typedoc "`focus` names the umbrella's app that the user pointed at."
   @type t :: %{
           root: Path.t(),
@@ -22,7 +14,7 @@ defmodule Mutare.Engine.Project do
           outside: [Path.t()],
           config_dir: Path.t(),
           focus: String.t() | nil,
-          beams: [beam()]
+          beams: [Beam.t()]
         }
 
   @spec check!(Path.t()) :: :ok
@@ -50,9 +42,14 @@ defmodule Mutare.Engine.Project do
     case answer do
       {:ok, {:ok, project}} -> Map.merge(project, %{focus: focus, beams: beams(project)})
       {:ok, {:umbrella, umbrella, app}} -> build!(umbrella, app)
-      {:died, message} -> raise does_not_compile(if(output == "", do: message, else: output))
+      {:died, message} -> raise does_not_compile(detail(output, message))
     end
   end
+
+  # Mix exits this way once it has printed the reason.
+  defp detail(output, "** (exit) shutdown: " <> _), do: output
+  defp detail(output, output), do: output
+  defp detail(output, message), do: String.trim(output <> "\n" <> message)
 
   defp does_not_compile(detail) do
     %Error{
@@ -70,35 +67,9 @@ defmodule Mutare.Engine.Project do
         Path.extname(file) == ".beam" do
       Path.join(ebin, file)
     end
-    |> Task.async_stream(&beam(File.read!(&1), project.root), timeout: :infinity)
+    |> Task.async_stream(&Beam.describe(File.read!(&1), project.root), timeout: :infinity)
     |> Enum.map(fn {:ok, beam} -> beam end)
   end
-
-  defp beam(bytes, root) do
-    wanted = [:compile_info, ~c"LitT", ~c"StrT", ~c"AtU8", ~c"Docs"]
-    {:ok, {module, chunks}} = :beam_lib.chunks(bytes, wanted, [:allow_missing_chunks])
-    [info, literals, strings, atoms, docs] = Enum.map(chunks, &elem(&1, 1))
-    source = if is_list(info), do: info[:source]
-    literals = with <<size::32, packed::binary>> when size > 0 <- literals, do: {:packed, packed}
-    signs = [root, "rm_rf", "del_dir_r"]
-
-    %{
-      module: module,
-      source: source && Path.relative_to(to_string(source), root),
-      hash: Cache.hash(bytes),
-      size: byte_size(bytes),
-      # A doctest's `__DIR__` comes from the path that its module was compiled at.
-      rooted?:
-        mentions?(docs, ["__DIR__", "__ENV__"]) or
-          Enum.any?([literals, strings, atoms], &mentions?(&1, signs))
-    }
-  end
-
-  defp mentions?(<<131, 80, _size::32, packed::binary>>, signs),
-    do: String.contains?(:zlib.uncompress(packed), signs)
-
-  defp mentions?({:packed, packed}, signs), do: String.contains?(:zlib.uncompress(packed), signs)
-  defp mentions?(chunk, signs), do: is_binary(chunk) and String.contains?(chunk, signs)
 
   @spec modules(t()) :: [module()]
   def modules(project), do: Enum.map(project.beams, & &1.module)

@@ -3,7 +3,7 @@ defmodule Mutare.Engine.Sandbox do
   # The run's folders under `_build/mutare`. Box 0 is a snapshot of the project and its build. Each
   # worker's box is a copy of it, overlaid with one layer of recompiled modules.
 
-  alias Mutare.Engine.{Cache, Project}
+  alias Mutare.Engine.{Cache, Project, Snapshot}
   alias Mutare.{Error, Native}
 
   @typedoc "`tree` and `build` are relative to a box. `digests` hash the snapshot's files."
@@ -45,7 +45,11 @@ defmodule Mutare.Engine.Sandbox do
 
     try do
       clear(sandbox)
-      fun.(snapshot(sandbox, project, outputs))
+      sandbox = %{sandbox | deps: Snapshot.take(sandbox, project, outputs)}
+      copy = tree(sandbox, 0)
+      sandbox = %{sandbox | digests: ok!(Native.sandbox_digests(copy, Path.join(copy, "_build")))}
+      Snapshot.clone_repository(sandbox, project)
+      fun.(sandbox)
     after
       clear(sandbox)
       Native.sandbox_unlock(lock)
@@ -76,83 +80,6 @@ defmodule Mutare.Engine.Sandbox do
     :ok
   end
 
-  defp snapshot(sandbox, project, outputs) do
-    {tree, build} = {tree(sandbox, 0), build(sandbox, 0)}
-    home = {project.root, tree}
-    own = Enum.map(project.apps, & &1.name)
-
-    deps =
-      for name <- Enum.sort(File.ls!(Path.join(project.build, "lib"))) -- own,
-          do: Path.join([project.build, "lib", name])
-
-    skip = [Path.join(project.root, "_build"), project.build | outputs]
-
-    mirror!(%{mirror([project.root], tree, home) | skip: skip, link: [project.deps]})
-    mirror!(%{mirror([project.build], build, home) | link: deps})
-    File.mkdir_p!(Path.join(box(sandbox, 0), "tmp"))
-    Enum.each(project.outside, &link_outside(&1, home))
-    Enum.each(own, &move_manifests(Path.join([build, "lib", &1, ".mix"]), home))
-
-    stamps =
-      for dep <- deps,
-          {:ok, stat} <- [
-            File.stat(Path.join(dep, "ebin"), time: :posix),
-            File.stat(Path.join(dep, ".mix/compile.elixir"), time: :posix)
-          ],
-          do: {dep, stat.size, stat.mtime}
-
-    %{
-      sandbox
-      | digests: ok!(Native.sandbox_digests(tree, Path.join(tree, "_build"))),
-        deps: stamps
-    }
-  end
-
-  defp link_outside(path, {root, tree}) do
-    link = Path.expand(path, tree)
-    # The project may lie inside its dependency, as an example does.
-    if String.starts_with?(tree, link <> "/") do
-      for name <- File.ls!(Path.expand(path, root)),
-          do: File.ln_s(Path.expand(Path.join(path, name), root), Path.join(link, name))
-    else
-      File.mkdir_p!(Path.dirname(link))
-      File.ln_s(Path.expand(path, root), link)
-    end
-  end
-
-  # Mix compiles everything again once its manifest names another folder.
-  defp move_manifests(dir, home) do
-    for {:ok, names} <- [File.ls(dir)],
-        name <- names,
-        path = Path.join(dir, name),
-        {:ok, <<131, _::binary>> = bytes} <- [File.read(path)] do
-      %{mtime: mtime} = File.stat!(path, time: :posix)
-
-      File.write!(
-        path,
-        bytes |> :erlang.binary_to_term() |> move(home) |> :erlang.term_to_binary()
-      )
-
-      File.touch!(path, mtime)
-    end
-  end
-
-  defp move(text, {root, tree}) when is_binary(text) do
-    if String.starts_with?(text <> "/", root <> "/"),
-      do: String.replace_prefix(text, root, tree),
-      else: text
-  end
-
-  defp move([head | tail], home), do: [move(head, home) | move(tail, home)]
-
-  defp move(tuple, home) when is_tuple(tuple),
-    do: tuple |> Tuple.to_list() |> move(home) |> List.to_tuple()
-
-  defp move(map, home) when is_map(map),
-    do: map |> :maps.to_list() |> move(home) |> :maps.from_list()
-
-  defp move(term, _home), do: term
-
   @spec box(t(), non_neg_integer()) :: Path.t()
   def box(sandbox, index), do: Path.join(sandbox.dir, "box-" <> number(index))
 
@@ -160,13 +87,20 @@ defmodule Mutare.Engine.Sandbox do
   @spec tree(t(), non_neg_integer()) :: Path.t()
   def tree(sandbox, index), do: Path.join(box(sandbox, index), sandbox.tree)
 
-  defp build(sandbox, index), do: Path.join(box(sandbox, index), sandbox.build)
+  @spec build(t(), non_neg_integer()) :: Path.t()
+  def build(sandbox, index), do: Path.join(box(sandbox, index), sandbox.build)
+
   defp number(index), do: String.pad_leading("#{index}", 3, "0")
 
   @doc "The environment of a VM in a box."
   @spec env(t(), non_neg_integer()) :: %{String.t() => String.t()}
   def env(sandbox, index) do
-    env = %{"TMPDIR" => Path.join(box(sandbox, index), "tmp"), "PWD" => tree(sandbox, index)}
+    env = %{
+      "TMPDIR" => Path.join(box(sandbox, index), "tmp"),
+      "PWD" => tree(sandbox, index),
+      "GIT_CEILING_DIRECTORIES" => sandbox.dir
+    }
+
     if sandbox.custom_build?, do: Map.put(env, "MIX_BUILD_PATH", build(sandbox, index)), else: env
   end
 
@@ -186,7 +120,7 @@ defmodule Mutare.Engine.Sandbox do
   def reset(sandbox, index, layer) do
     layers = Enum.filter([box(sandbox, 0), Path.join(sandbox.dir, "#{layer}")], &File.dir?/1)
     home = {box(sandbox, 0), box(sandbox, index)}
-    mirror!(%{mirror(layers, box(sandbox, index), home) | relocation: relocation(sandbox, index)})
+    mirror!(layers, box(sandbox, index), home, relocation: relocation(sandbox, index))
   end
 
   @doc "A module compiled in any box, as if it had been compiled in box `index`."
@@ -210,8 +144,10 @@ defmodule Mutare.Engine.Sandbox do
   defp mirror(layers, to, home),
     do: %{layers: layers, to: to, skip: [], link: [], home: home, relocation: nil}
 
-  defp mirror!(mirror) do
-    ok!(Native.sandbox_mirror(mirror))
+  @doc "Makes `to` equal to `layers`. `options` are the other fields of the NIF's `Mirror`."
+  @spec mirror!([Path.t()], Path.t(), {Path.t(), Path.t()}, keyword()) :: :ok
+  def mirror!(layers, to, home, options) do
+    ok!(Native.sandbox_mirror(Enum.into(options, mirror(layers, to, home))))
     :ok
   end
 

@@ -64,13 +64,7 @@ defmodule Mutare.Engine.Session do
     setup = %{
       lanes: lanes,
       tests: tests,
-      exclusive:
-        for(
-          {test, index} <- Enum.with_index(tests),
-          Enum.any?(test.resources, contended?),
-          into: MapSet.new(),
-          do: index
-        ),
+      exclusive: exclusive(tests, lanes, contended?),
       sources: Map.new(run.files, &{&1.path, &1.source}),
       journal: journal,
       saved: saved,
@@ -167,6 +161,7 @@ defmodule Mutare.Engine.Session do
   defp lanes(recipe, baseline, tests, %{options: options} = session) do
     # The size of a build stands in for the cost of compiling all of it, which was never measured.
     bytes = session.project.beams |> Enum.map(& &1.size) |> Enum.sum()
+    scale_boot = &Plan.limits(&1, false, options).patient
     compile = %{work: bytes * 200, cpu_ms: div(bytes, 300), clock_us: bytes * 5}
 
     %{
@@ -175,8 +170,23 @@ defmodule Mutare.Engine.Session do
       switches: Keyword.keys(session.metamutant.probes),
       files: baseline.units |> Enum.map(& &1.path) |> List.to_tuple(),
       calls: [],
-      patch_limit: Plan.limits(Probe.add(baseline.boot.cost, compile), false, options).patient
+      scale_boot: scale_boot,
+      patch_limit: scale_boot.(Probe.add(baseline.boot.cost, compile))
     }
+  end
+
+  # A test's kill is confirmed after the tests whose leftovers it meets, so theirs count as its own.
+  defp exclusive(tests, %{bench: {bench, _limits}}, contended?) do
+    own =
+      for {test, index} <- Enum.with_index(tests),
+          Enum.any?(test.resources, contended?),
+          into: MapSet.new(),
+          do: index
+
+    for {test, index} <- Enum.with_index(bench),
+        Enum.any?(test.after, &(&1 in own)),
+        into: own,
+        do: index
   end
 
   defp audit(pool, _results, _setup, %{options: %{audit: nil}}), do: {pool, nil}

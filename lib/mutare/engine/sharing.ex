@@ -35,11 +35,13 @@ defmodule Mutare.Engine.Sharing do
 
   @doc "The environment and databases of the worker in slot `index`."
   @spec assign(partition() | nil, pos_integer(), boolean()) :: {map(), Databases.setup()}
-  def assign(nil, _index, _first_boot?), do: {%{}, %{suffix: nil, create?: false}}
+  def assign(nil, _index, _first_boot?), do: {%{}, %{suffix: nil, create: nil}}
 
   def assign(partition, index, first_boot?) do
     suffix = if partition.rename?, do: "_mutare#{number(index)}"
-    {%{partition.variable => number(index)}, %{suffix: suffix, create?: first_boot?}}
+
+    {%{partition.variable => number(index)},
+     %{suffix: suffix, create: if(first_boot?, do: number(index))}}
   end
 
   defp number(index), do: "#{@first_partition + index}"

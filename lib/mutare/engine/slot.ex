@@ -27,7 +27,8 @@ defmodule Mutare.Engine.Slot do
           uncached: [Path.t()],
           compile_limit: Worker.Watch.cost() | nil
         }
-  @type failure :: {:failed | :uncompilable | :died, String.t()} | {:breach, atom()}
+  @type failure ::
+          {:failed | :uncompilable | :died, String.t()} | {:breach | :uncompilable, atom()}
 
   # A worker that runs tests reports many times a second.
   @silence_ms 30_000
@@ -93,7 +94,9 @@ defmodule Mutare.Engine.Slot do
     tree = Sandbox.tree(sandbox, slot.index)
     plain? = is_tuple(mutant)
     Sandbox.reset(sandbox, slot.index, if(plain?, do: :plain, else: :metamutant))
-    with {:plain, {path, text}} <- mutant, do: patch(Path.join(tree, path), text)
+
+    with {:plain, {path, text}} <- mutant,
+         do: patch(Path.expand(path, tree), text, Sandbox.box(sandbox, slot.index))
 
     {env, databases} =
       Sharing.assign(recipe.partition, slot.index, not is_map_key(slot.memo, :booted))
@@ -118,7 +121,8 @@ defmodule Mutare.Engine.Slot do
   end
 
   # Mix can miss an edit that keeps a file's size. The file may be a link out of the box.
-  defp patch(path, text) do
+  defp patch(path, text, box) do
+    true = Worker.Paths.within?(Path.dirname(path), box)
     same_size? = File.stat!(path).size == byte_size(text)
     File.rm!(path)
     File.write!(path, if(same_size?, do: [text, "\n"], else: text))
@@ -152,6 +156,7 @@ defmodule Mutare.Engine.Slot do
 
     with {:ok, _} <- booted,
          {:ok, _} <- load_tests(slot, recipe, []),
+         :ok <- call(slot, Worker, :use_one_core, []),
          :ok <- prepare.(slot),
          :ok <- call(slot, Worker.State, :anchor, []) do
       {:ok, %{slot | ready: purpose}}

@@ -74,9 +74,15 @@ defmodule Mutare.Engine.Trial do
   def work(lanes) do
     fn slot, job ->
       {us, {outcome, slot}} = :timer.tc(fn -> Lanes.take(slot, lanes, job) end)
-      {{outcome, us, Slot.notes(:flaky)}, slot}
+      {{blame(outcome, Slot.notes(:crash)), us, Slot.notes(:flaky)}, slot}
     end
   end
+
+  # An error in the worker's own code is no kill.
+  defp blame({:detected, _, _, "ended the VM"}, [message | _]),
+    do: {:error, String.slice(message, 0, 500)}
+
+  defp blame(outcome, _crashes), do: outcome
 
   defp untested(%{foregone: :compile_time}), do: %{status: :ignored, reason: @compile_time}
   defp untested(%{foregone: :unreached}), do: %{status: :no_coverage}

@@ -62,7 +62,7 @@ defmodule Mutare.Engine.VM do
       {^port, {:data, data}} ->
         case :erlang.binary_to_term(data) do
           {:reply, value} -> {:ok, value}
-          {:crash, message} -> {:died, message}
+          {:crash, message} -> with _ <- on_note.({:crash, message}), do: {:died, message}
           {:note, note} -> with _ <- on_note.(note), do: await(vm, on_note, silence)
         end
 
@@ -94,26 +94,20 @@ defmodule Mutare.Engine.VM do
     with {:os_pid, warden} <- Port.info(port, :os_pid) do
       Port.monitor(port)
 
-      send(
-        port,
-        {self(), {:command, :erlang.term_to_binary({:erlang, :halt, [0, [flush: false]]})}}
-      )
-
-      unless gone?(port, 200) do
-        System.cmd("/bin/sh", ["-c", "kill #{warden}"], stderr_to_stdout: true)
-        gone?(port, 10_000)
-      end
+      # The warden finds children by their parent only while the VM lives.
+      System.cmd("/bin/sh", ["-c", "kill #{warden}"], stderr_to_stdout: true)
+      await_end(port)
     end
 
     close(vm)
   end
 
-  defp gone?(port, timeout) do
+  defp await_end(port) do
     receive do
-      {^port, :eof} -> true
-      {:DOWN, _, :port, ^port, _} -> true
+      {^port, :eof} -> :ok
+      {:DOWN, _, :port, ^port, _} -> :ok
     after
-      timeout -> false
+      10_000 -> :ok
     end
   end
 

@@ -33,7 +33,6 @@ defmodule Mutare.Worker.Bench do
   @doc "`resting` are switches to turn off, as they were probing."
   @spec setup([test()], limits(), [atom()], [Runner.id()]) :: :ok
   def setup(tests, limits, resting, flaky) do
-    Mutare.Worker.use_one_core()
     Enum.each(resting, &:mutare_rt.flip({&1, 0}))
     by_id = Map.new(tests, &{&1.id, &1})
     Process.put(__MODULE__, %{tests: List.to_tuple(tests), by_id: by_id, limits: limits})

@@ -28,12 +28,16 @@ defmodule Mutare.Worker.Boot do
         }
 
   @spec start(options()) ::
-          {:ok, info()} | {:failed, String.t()} | {:uncompilable, String.t()} | {:breach, atom()}
+          {:ok, info()}
+          | {:failed, String.t()}
+          | {:uncompilable, String.t() | :endless}
+          | {:breach, atom()}
   def start(options) do
     start = Watch.now()
     Effects.start(options.box)
     Deletes.start(options.box, options.deletes)
-    Watch.cap_memory(options.memory)
+    # The cap is scaled from tests, and says nothing about a compile.
+    Watch.cap_memory(unless options.compile?, do: options.memory)
     State.start(options)
     :mutare_rt.count(options.keys)
     Enum.each(options.switches, &:mutare_rt.flip/1)
@@ -43,6 +47,7 @@ defmodule Mutare.Worker.Boot do
       {{:ok, mix}, suites} ->
         # A crash that reaches Mix's process ends a plain run, so it ends this one.
         Process.link(mix)
+        Watch.cap_memory(options.memory)
         Suite.start(Enum.reverse(suites) -- [:compiled])
 
         {:ok,
@@ -60,8 +65,8 @@ defmodule Mutare.Worker.Boot do
       {{:exit, reason}, _} ->
         {:failed, Exception.format_exit(reason)}
 
-      {{:breach, kind, _, _}, []} when options.compile? ->
-        {:uncompilable, "the compile passed the limit on #{kind}"}
+      {{:breach, _kind, _, _}, []} when options.compile? ->
+        {:uncompilable, :endless}
 
       {{:breach, kind, _, _}, _} ->
         {:breach, kind}
@@ -133,6 +138,23 @@ defmodule Mutare.Worker.Boot do
     {:ok, _} = Application.ensure_all_started(:ex_unit)
     send(Worker, {:event, Suite.describe(files, elixirc_options)})
     # An umbrella goes on to its next app. Elsewhere, later steps of an alias must not run.
-    if Mix.Task.recursing?(), do: :noop, else: park()
+    if Mix.Task.recursing?(), do: skip_later_steps(), else: park()
   end
+
+  # Mix runs no task twice, so those after `test` are marked as done.
+  defp skip_later_steps do
+    current = fn -> {Mix.Project.get(), List.wrap(Mix.Project.config()[:aliases][:test])} end
+    {projects, aliases} = Enum.unzip([current.(), Mix.ProjectStack.on_recursing_root(current)])
+
+    for steps <- aliases,
+        name <- steps |> Enum.map(&task_name/1) |> Enum.drop_while(&(&1 != "test")),
+        name != "test",
+        project <- projects,
+        kind <- [:task, :alias],
+        do: Mix.TasksServer.put({kind, name, project})
+
+    :noop
+  end
+
+  defp task_name(step), do: if(is_binary(step), do: hd(String.split(step)))
 end

@@ -6,7 +6,13 @@ defmodule Mutare.Worker.Builder do
   alias Mutare.Worker.{Compiler, Project, Recorder}
 
   @typedoc "`path` is absolute. `switch`, if any, is probed while the file compiles."
-  @type job :: %{app: map(), path: Path.t(), text: binary(), switch: atom() | nil}
+  @type job :: %{
+          :app => map(),
+          :path => Path.t(),
+          :text => binary(),
+          :switch => atom() | nil,
+          optional(atom()) => term()
+        }
   @typedoc """
   A file's calls, whether compiling it runs any of the project's code, and whether an
   `@on_definition` hook may read its functions' heads.
@@ -16,6 +22,8 @@ defmodule Mutare.Worker.Builder do
 
   @table :mutare_builder
   @bare [docs: false, debug_info: false]
+  @wild_ms 120_000
+  @wild_bytes 4_000_000_000
   @harmless_hooks [Module, Phoenix.Component.Declarative]
   @call_events %{
     remote_function: {:remote, false},
@@ -146,6 +154,9 @@ defmodule Mutare.Worker.Builder do
     Enum.concat(Map.values(calls)) ++ Enum.flat_map(Map.values(loose), &Recorder.unrecorded/1)
   end
 
+  @spec load([job()], Compiler.beams()) :: :ok
+  def load([], beams), do: Compiler.load(beams)
+
   defp modules, do: for({_, module} <- :ets.lookup(@table, :module), do: module)
 
   # Apps take turns, as each has its own folder and options. The largest file starts first.
@@ -199,6 +210,7 @@ defmodule Mutare.Worker.Builder do
   end
 
   defp compile_text(job, mode, id) do
+    if job[:wild?], do: restrain()
     Compiler.put_mode(mode)
     Process.put(:mutare_unit, job[:unit] || job.path)
     Recorder.attach(job.path)
@@ -224,6 +236,12 @@ defmodule Mutare.Worker.Builder do
     end
 
     :ok
+  end
+
+  # A mutant in one of the file's own macros runs in this process.
+  defp restrain do
+    Process.flag(:max_heap_size, div(@wild_bytes, :erlang.system_info(:wordsize)))
+    :timer.kill_after(@wild_ms)
   end
 
   defp line({line, _column}), do: line

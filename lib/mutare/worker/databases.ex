@@ -4,8 +4,8 @@ defmodule Mutare.Worker.Databases do
 
   alias Mutare.Worker.Project
 
-  @typedoc "`suffix` renames every repo's database. `create?` creates and migrates them."
-  @type setup :: %{suffix: String.t() | nil, create?: boolean()}
+  @typedoc "`suffix` renames every repo's database. Those with `create` in their name are set up."
+  @type setup :: %{suffix: String.t() | nil, create: String.t() | nil}
   @type repo :: %{database: String.t(), port: pos_integer()}
 
   @default_ports %{
@@ -15,12 +15,12 @@ defmodule Mutare.Worker.Databases do
   }
 
   @spec prepare(setup()) :: :ok
-  def prepare(%{suffix: nil, create?: false}), do: :ok
+  def prepare(%{suffix: nil, create: nil}), do: :ok
 
   def prepare(setup) do
     Mix.Task.run("app.config")
     if setup.suffix, do: Enum.each(served_repos(), &rename(&1, setup.suffix))
-    if setup.create?, do: Project.each_app(&create/0)
+    if setup.create, do: Project.each_app(fn -> create(setup.create) end)
     :ok
   end
 
@@ -65,14 +65,16 @@ defmodule Mutare.Worker.Databases do
   end
 
   # An alias that sets the database up knows best how, for instance from a structure dump.
-  defp create do
+  defp create(mark) do
     config = Mix.Project.config()
     steps = config[:aliases] |> Keyword.get(:test, []) |> List.wrap() |> Enum.filter(&is_binary/1)
 
     own_setup? =
       Enum.any?(steps, &String.starts_with?(&1, ["ecto.create", "ecto.setup", "ecto.reset"]))
 
-    for repo <- repos_of(config[:app]), not own_setup?, task <- ["ecto.create", "ecto.migrate"] do
+    for repo <- repos_of(config[:app]),
+        not own_setup? and "#{repo.config()[:database]}" =~ mark,
+        task <- ["ecto.create", "ecto.migrate"] do
       Mix.Task.rerun(task, ["--quiet", "--repo", inspect(repo)])
       Mix.Task.reenable(task)
     end

@@ -3,6 +3,8 @@ defmodule Mutare.Worker.Deletes do
   # Stands in for the recursive deletes of the project and its tests. Under a mutant, they raise
   # unless the path is in the worker's sandbox or the unmutated tests deleted it too.
 
+  alias Mutare.Worker.Paths
+
   @table :mutare_deletes
   @guarded [{File, :rm_rf}, {File, :rm_rf!}, {:file, :del_dir_r}]
 
@@ -13,7 +15,7 @@ defmodule Mutare.Worker.Deletes do
   @spec start(Path.t(), [Path.t()] | :record) :: :ok
   def start(box, allowed) do
     :ets.new(@table, [:public, :named_table])
-    :ets.insert(@table, {:policy, real(box), allowed})
+    :ets.insert(@table, {:policy, Paths.real(box), allowed})
     :ok
   end
 
@@ -33,7 +35,7 @@ defmodule Mutare.Worker.Deletes do
   defp check!(path) do
     with true <- :ets.whereis(@table) != :undefined and path not in ["", ~c""],
          [{:policy, box, allowed}] = :ets.lookup(@table, :policy),
-         target = target(:filename.absname(path) |> IO.chardata_to_string()),
+         target = target(IO.chardata_to_string(path)),
          false <- String.starts_with?(target, box <> "/") do
       cond do
         allowed == :record -> :ets.insert(@table, {{:deleted, target}})
@@ -46,21 +48,12 @@ defmodule Mutare.Worker.Deletes do
     path
   end
 
-  # A delete removes a final link itself, but follows those on the way to it.
+  # A delete removes a final link itself, but follows those on the way to it, or before a slash.
   defp target(path) do
-    if Path.basename(path) in [".", "..", ""],
-      do: real(path),
-      else: Path.join(real(Path.dirname(path)), Path.basename(path))
-  end
+    absolute = Path.absname(path)
 
-  defp real(path, hops \\ 40) do
-    Enum.reduce(Path.split(path), "/", fn part, parent ->
-      next = Path.expand(Path.join(parent, part))
-
-      case File.read_link(next) do
-        {:ok, link} when hops > 0 -> real(Path.absname(link, parent), hops - 1)
-        _ -> next
-      end
-    end)
+    if String.ends_with?(path, "/") or Path.basename(path) in [".", ".."],
+      do: Paths.real(absolute),
+      else: Path.join(Paths.real(Path.dirname(absolute)), Path.basename(absolute))
   end
 end

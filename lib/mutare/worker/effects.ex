@@ -20,7 +20,6 @@ defmodule Mutare.Worker.Effects do
   ]
   @others [
     {:prim_file, :open, 2},
-    {:prim_inet, :bind, 3},
     {:prim_inet, :connect, 4},
     {:prim_inet, :connect, 3},
     {:socket, :bind, 2},
@@ -29,12 +28,9 @@ defmodule Mutare.Worker.Effects do
     {Code, :fetch_docs, 1}
   ]
 
-  # Systems hand out free ports from here up, so such a port is one that the VM itself opened.
-  @first_ephemeral_port 32_768
-
   @spec start(Path.t()) :: :ok
   def start(box) do
-    pid = spawn(fn -> loop(box, %{wrote?: false, resources: %{}}) end)
+    pid = spawn(fn -> loop(box, %{wrote?: false, resources: %{}, own_ports: %{}}) end)
     Process.register(pid, __MODULE__)
 
     for function <-
@@ -43,6 +39,8 @@ defmodule Mutare.Worker.Effects do
       :erlang.trace_pattern(function, true, [{:meta, pid}])
     end
 
+    # Its result is the port that the system chose.
+    :erlang.trace_pattern({:prim_inet, :bind, 3}, [{:_, [], [{:return_trace}]}], [{:meta, pid}])
     :ok
   end
 
@@ -64,6 +62,15 @@ defmodule Mutare.Worker.Effects do
     receive do
       {:trace_ts, _, :call, call, _} ->
         loop(box, note(call, box, seen))
+
+      {:trace_ts, _, :return_from, _, result, _} ->
+        loop(
+          box,
+          if(match?({:ok, _}, result),
+            do: put_in(seen.own_ports[elem(result, 1)], true),
+            else: seen
+          )
+        )
 
       {question, from, ref} ->
         send(from, {ref, seen[question]})
@@ -88,6 +95,8 @@ defmodule Mutare.Worker.Effects do
 
   defp note({:erlang, :open_port, _}, _box, seen), do: %{seen | wrote?: true}
   defp note({Code, :fetch_docs, _}, _box, seen), do: use_resource(:docs, seen)
+  defp note({_, :connect, [_, {:local, path} | _]}, box, seen), do: written(path, box, seen)
+  defp note({_, :connect, [_, %{path: path} | _]}, box, seen), do: written(path, box, seen)
   defp note({_, :bind, [_, %{port: port}]}, _box, seen), do: listened(port, seen)
   defp note({_, :bind, [_, _, port]}, _box, seen), do: listened(port, seen)
   defp note({_, :connect, [_, %{port: port}, _]}, _box, seen), do: connected(port, seen)
@@ -104,7 +113,7 @@ defmodule Mutare.Worker.Effects do
   defp listened(port, seen) when port in 1..65_535, do: use_resource({:listen, port}, seen)
   defp listened(_any_free_port, seen), do: seen
 
-  defp connected(port, seen) when port in 1..(@first_ephemeral_port - 1)//1,
+  defp connected(port, seen) when port in 1..65_535 and not is_map_key(seen.own_ports, port),
     do: use_resource({:connect, port}, seen)
 
   defp connected(_port, seen), do: seen

@@ -23,10 +23,7 @@ defmodule Mutare.Worker.Exam do
   @retries 4
 
   @spec start([:mutare_rt.switch()]) :: :ok
-  def start(probes) do
-    Mutare.Worker.use_one_core()
-    Enum.each(probes, &:mutare_rt.flip/1)
-  end
+  def start(probes), do: Enum.each(probes, &:mutare_rt.flip/1)
 
   @doc "The exam of a test whose worker did not live through it."
   @spec unknown() :: t()

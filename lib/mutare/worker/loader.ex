@@ -14,6 +14,7 @@ defmodule Mutare.Worker.Loader do
 
   @notes :mutare_compile_notes
   @stateful [Application, System, :application, :persistent_term, :ets, Agent, GenServer]
+  @volatile [Date, DateTime, NaiveDateTime, Time, File, :os, :calendar, :erlang, :rand, :crypto]
   @options [docs: false, debug_info: false, infer_signatures: false, ignore_module_conflict: true]
 
   @doc "Compiles and loads the test files at `paths`, or all that are not loaded yet."
@@ -142,7 +143,8 @@ defmodule Mutare.Worker.Loader do
       cases: for({module, _} <- beams, module in cases, uniq: true, do: module),
       borrowed: for({:borrowed, module} <- notes, do: module),
       calls: [],
-      reads_state?: :reads_state in notes
+      reads_state?: :reads_state in notes,
+      volatile?: :reads_state in notes or :volatile in notes
     }
   end
 
@@ -205,6 +207,13 @@ defmodule Mutare.Worker.Loader do
 
   def trace({:remote_function, meta, module, _, _}, %{function: nil}) when module in @stateful do
     if meta[:column], do: note(:reads_state), else: :ok
+  end
+
+  def trace({:remote_function, meta, module, name, _}, %{function: nil})
+      when module in @volatile do
+    if meta[:column] && (module != :erlang or name in [:system_time, :monotonic_time]),
+      do: note(:volatile),
+      else: :ok
   end
 
   def trace(_event, _env), do: :ok

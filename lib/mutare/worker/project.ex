@@ -70,22 +70,47 @@ defmodule Mutare.Worker.Project do
 
   defp describe(config) do
     root = File.cwd!()
-    borrowed = for dep <- Mix.Dep.cached(), dep.top_level, path = dep.opts[:path], do: path
-    borrowed = [config[:lockfile], Path.dirname(config[:config_path]) | borrowed]
+    apps = each_app(fn -> describe_app(root) end)
+    borrowed = Enum.concat(each_app(&borrowed/0)) ++ borrowed()
 
     %{
       root: root,
-      apps: each_app(fn -> describe_app(root) end),
+      apps: apps,
       build: Mix.Project.build_path(),
       deps: Mix.Project.deps_path(),
-      outside: for(".." <> _ = path <- [config[:deps_path] | borrowed], do: path),
+      outside:
+        for(
+          path <- borrowed,
+          ".." <> _ = outside <- [Path.relative_to(path, root, force: true)],
+          uniq: true,
+          do: outside
+        ),
       config_dir: Path.dirname(Path.expand(config[:config_path]))
     }
   end
 
+  # What the current project may find from its own folder, and so must find from a copy too.
+  defp borrowed do
+    config = Mix.Project.config()
+
+    deps =
+      for dep <- config[:deps],
+          options = elem(dep, tuple_size(dep) - 1),
+          is_list(options),
+          do: options[:path]
+
+    own = [
+      config[:deps_path],
+      config[:lockfile],
+      Path.dirname(config[:config_path]) | config[:elixirc_paths]
+    ]
+
+    for path <- own ++ deps, path, do: Path.expand(path)
+  end
+
   defp describe_app(root) do
     config = Mix.Project.config()
-    relative = &Path.relative_to(Path.expand(&1), root)
+    relative = &Path.relative_to(Path.expand(&1), root, force: true)
     tests = Enum.map(config[:test_paths] || ["test"], &Path.expand/1)
     for_tests? = fn dir -> Enum.any?(tests, &String.starts_with?(dir <> "/", &1 <> "/")) end
     dirs = Enum.map(config[:elixirc_paths], &Path.expand/1)

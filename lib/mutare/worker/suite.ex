@@ -8,6 +8,7 @@ defmodule Mutare.Worker.Suite do
   A compiled test file, with `path` relative to the project. `cases` are its ExUnit modules.
   `borrowed` modules come from a file that it requires. `calls` are those that its compile made
   into the project, and `reads_state?` tells whether its module bodies read what a boot sets up.
+  A `volatile?` file may compile to something else in another run.
   """
   @type unit :: %{
           path: Path.t(),
@@ -15,7 +16,8 @@ defmodule Mutare.Worker.Suite do
           cases: [module()],
           borrowed: [module()],
           calls: [Recorder.call()],
-          reads_state?: boolean()
+          reads_state?: boolean(),
+          volatile?: boolean()
         }
   @typedoc "Modules that make way for another compile of a whole file or of an excerpt."
   @type substitutes :: {:whole | :excerpt, [module()], Compiler.beams()}

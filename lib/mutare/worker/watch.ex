@@ -92,7 +92,7 @@ defmodule Mutare.Worker.Watch do
       {:DOWN, ^ref, _, _, reason} ->
         {{:exit, reason}, acc, watch}
     after
-      @poll_ms ->
+      if(watch.idle?, do: div(@idle_us, 1000), else: @poll_ms) ->
         case breach(watch) do
           nil -> loop(sample(%{watch | polls: watch.polls + 1}), acc)
           :loading -> loop(%{watch | start: %{now() | clock_us: watch.start.clock_us}}, acc)
@@ -148,7 +148,13 @@ defmodule Mutare.Worker.Watch do
 
       # Also a sign of life.
       Worker.tell({:note, {:idle, idle?}})
-      %{watch | sample: now(), idle?: idle?}
+      # What an idle VM spends is this watch's own polling.
+      start =
+        if idle?,
+          do: Map.update!(watch.start, :cpu_ms, &min(&1 + spent.cpu_ms, now().cpu_ms)),
+          else: watch.start
+
+      %{watch | sample: now(), idle?: idle?, start: start}
     end
   end
 end

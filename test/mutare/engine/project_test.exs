@@ -90,7 +90,7 @@ defmodule Mutare.Engine.ProjectTest do
 
     write!(Path.join(root, "apps/core"), [
       {:app, :core},
-      {:project, shared},
+      {:project, shared <> ~s(, aliases: [test: ["test", "cmd false"]])},
       {"lib/core.ex",
        """
        defmodule Core do

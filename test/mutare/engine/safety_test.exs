@@ -101,6 +101,53 @@ defmodule Mutare.Engine.SafetyTest do
     assert tree(root) == before
   end
 
+  test "nothing reaches the user's files through a link or through git", %{
+    root: root,
+    folder: folder
+  } do
+    Shop.write!(
+      folder,
+      "linked/one.ex",
+      "defmodule One do\n  def get, do: 2 - 1 #=> killed\nend\n"
+    )
+
+    Shop.write!(
+      folder,
+      "beside/two.ex",
+      "defmodule Two do\n  def get, do: 3 - 1 #=> killed\nend\n"
+    )
+
+    write!(root, [
+      {:project, ~s|elixirc_paths: ["lib", Path.expand("../beside")]|},
+      {"node_modules/a/file", "keep"},
+      {"lib/paths.ex", "defmodule Paths, do: def(here, do: __DIR__)"},
+      {"lib/wild.ex",
+       """
+       defmodule Wild do
+         @out Path.join(Paths.here(), "out")
+         def slash, do: harm(fn -> File.rm_rf!("node_modules/") end, false) #=> killed
+         def relink, do: harm(fn -> File.rm!("node_modules") && File.mkdir_p!("node_modules/a") end, false) #=> survived
+         def borrowed, do: harm(fn -> File.write!(@out, "") end, false) #=> survived
+         def git, do: harm(fn -> System.cmd("git", ~w(tag wild)) end, false) #=> survived
+         defp harm(fun, on?), do: if(on?, do: fun.())
+       end
+       """},
+      {"test/wild_test.exs",
+       tests("WildTest", """
+       for {name, 0} <- Wild.__info__(:functions), do: test("\#{name}", do: apply(Wild, unquote(name), []))
+       test "sum", do: assert(One.get() + Two.get() == 3)
+       test "history", do: assert({"first\\n", 0} = System.cmd("git", ~w(log --format=%s)))
+       """)}
+    ])
+
+    File.ln_s!("../../linked", Path.join(root, "lib/linked"))
+    for args <- [~w(init), ~w(commit --allow-empty -m first)], do: Shop.git!(root, args)
+    everything = fn -> Enum.flat_map(~w(subject linked beside), &tree(Path.join(folder, &1))) end
+    before = everything.()
+    assert %{audit: %{checked: 6, differences: []}} = assert_verdicts(root, audit: 6)
+    assert everything.() == before
+  end
+
   test "workers take turns on a fixed port", %{root: root} do
     write!(root, [
       {"lib/sums.ex",

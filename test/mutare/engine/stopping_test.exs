@@ -22,7 +22,9 @@ defmodule Mutare.Engine.StoppingTest do
        test "stalls" do
          if Sums.stall?() and not File.exists?(#{inspect(pids <> ".over")}) do
            {child, 0} = System.cmd("sh", ["-c", "sleep 600 >/dev/null 2>&1 & echo $!"])
-           File.write!(#{inspect(pids)}, [System.pid(), " ", child], [:append])
+           bare = Port.open({:spawn, "env -i sleep 600"}, [])
+           {:os_pid, bare} = Port.info(bare, :os_pid)
+           File.write!(#{inspect(pids)}, [System.pid(), " \#{bare} ", child], [:append])
            Process.sleep(:infinity)
          end
        end

@@ -4,7 +4,7 @@ defmodule Mutare.Worker.State.Files do
 
   @behaviour Mutare.Worker.State
 
-  alias Mutare.Worker.Effects
+  alias Mutare.Worker.{Effects, Paths}
 
   # Sorts after every file's name, as its folder may have to come back first.
   @cwd "working directory"
@@ -84,7 +84,12 @@ defmodule Mutare.Worker.State.Files do
 
   def put(name, old) do
     %{box: box, template: template} = Process.get(__MODULE__)
-    path = box <> name
+    # Below a link that was just put back lie the user's own files.
+    if name == "" or Paths.within?(Path.dirname(box <> name), box),
+      do: put(box <> name, name, old, template)
+  end
+
+  defp put(path, name, old, template) do
     unless old == {:ok, :directory} and File.dir?(path), do: File.rm_rf!(path)
     if old != :error, do: File.mkdir_p!(Path.dirname(path))
 

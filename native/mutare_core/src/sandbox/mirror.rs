@@ -65,7 +65,7 @@ impl Mirror {
                 };
                 let (from, kind) = (entry.path(), entry.file_type());
                 let to = Path::new(&self.to).join(from.strip_prefix(layer).unwrap_or(from));
-                let skipped = listed(&self.skip, from) || entry.file_name() == ".git";
+                let skipped = listed(&self.skip, from);
                 let linked = listed(&self.link, from) || (entry.depth() > 0 && is_bulk(&entry));
                 if (skipped || linked) && kind.is_dir() {
                     walk.skip_current_dir();
@@ -171,7 +171,7 @@ mod tests {
     fn project() -> (tempfile::TempDir, PathBuf, PathBuf, Mirror) {
         let dir = tempfile::tempdir().unwrap();
         let (from, to) = (dir.path().join("my app"), dir.path().join("box"));
-        for folder in ["lib", "empty", "node_modules/x", "_build", ".git"] {
+        for folder in ["lib", "empty", "node_modules/x", "_build"] {
             fs::create_dir_all(from.join(folder)).unwrap();
         }
         fs::write(from.join("lib/a.ex"), "one").unwrap();
@@ -211,7 +211,7 @@ mod tests {
             fs::read_link(to.join("node_modules")).unwrap(),
             from.join("node_modules")
         );
-        assert!(!to.join("_build").exists() && !to.join(".git").exists());
+        assert!(!to.join("_build").exists());
     }
 
     #[test]
