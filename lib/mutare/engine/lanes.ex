@@ -163,6 +163,8 @@ defmodule Mutare.Engine.Lanes do
 
   defp fresh(slot, %{recipe: recipe} = setup, switches, stale, tests) do
     {booted, slot} = Slot.boot(slot, recipe, switches)
+    # The next worker's VM starts while this one waits on its timers and its database.
+    slot = Slot.preboot(slot)
 
     outcome =
       with {:ok, _} <- started(booted, recipe),

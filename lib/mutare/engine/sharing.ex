@@ -35,13 +35,14 @@ defmodule Mutare.Engine.Sharing do
 
   @doc "The environment and databases of the worker in slot `index`."
   @spec assign(partition() | nil, pos_integer(), boolean()) :: {map(), Databases.setup()}
-  def assign(nil, _index, _first_boot?), do: {%{}, %{suffix: nil, create: nil}}
+  def assign(nil, _index, first_boot?),
+    do: {%{}, %{suffix: nil, own: nil, first_boot?: first_boot?}}
 
   def assign(partition, index, first_boot?) do
     suffix = if partition.rename?, do: "_mutare#{number(index)}"
 
     {%{partition.variable => number(index)},
-     %{suffix: suffix, create: if(first_boot?, do: number(index))}}
+     %{suffix: suffix, own: number(index), first_boot?: first_boot?}}
   end
 
   defp number(index), do: "#{@first_partition + index}"

@@ -141,20 +141,14 @@ defmodule Mutare.Worker.Boot do
     if Mix.Task.recursing?(), do: skip_later_steps(), else: park()
   end
 
-  # Mix runs no task twice, so those after `test` are marked as done.
   defp skip_later_steps do
-    current = fn -> {Mix.Project.get(), List.wrap(Mix.Project.config()[:aliases][:test])} end
-    {projects, aliases} = Enum.unzip([current.(), Mix.ProjectStack.on_recursing_root(current)])
+    current = fn ->
+      {Mix.Project.get(), Enum.drop_while(Project.test_steps(), &(&1 != "test"))}
+    end
 
-    for steps <- aliases,
-        name <- steps |> Enum.map(&task_name/1) |> Enum.drop_while(&(&1 != "test")),
-        name != "test",
-        project <- projects,
-        kind <- [:task, :alias],
-        do: Mix.TasksServer.put({kind, name, project})
-
+    {projects, steps} = Enum.unzip([current.(), Mix.ProjectStack.on_recursing_root(current)])
+    later = steps |> Enum.concat() |> Enum.reject(&(&1 == "test"))
+    Enum.each(projects, &Project.skip_tasks(later, &1))
     :noop
   end
-
-  defp task_name(step), do: if(is_binary(step), do: hd(String.split(step)))
 end

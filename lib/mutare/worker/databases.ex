@@ -4,10 +4,14 @@ defmodule Mutare.Worker.Databases do
 
   alias Mutare.Worker.Project
 
-  @typedoc "`suffix` renames every repo's database. Those with `create` in their name are set up."
-  @type setup :: %{suffix: String.t() | nil, create: String.t() | nil}
+  @typedoc """
+  `suffix` renames every repo's database. Those with `own` in their name are this worker's. After a
+  slot's `first_boot?` its databases are ready.
+  """
+  @type setup :: %{suffix: String.t() | nil, own: String.t() | nil, first_boot?: boolean()}
   @type repo :: %{database: String.t(), port: pos_integer()}
 
+  @setup_tasks ["ecto.create", "ecto.migrate"]
   @default_ports %{
     Ecto.Adapters.Postgres => 5432,
     Ecto.Adapters.MyXQL => 3306,
@@ -15,13 +19,29 @@ defmodule Mutare.Worker.Databases do
   }
 
   @spec prepare(setup()) :: :ok
-  def prepare(%{suffix: nil, create: nil}), do: :ok
-
   def prepare(setup) do
-    Mix.Task.run("app.config")
+    if setup.own, do: Mix.Task.run("app.config")
     if setup.suffix, do: Enum.each(served_repos(), &rename(&1, setup.suffix))
-    if setup.create, do: Project.each_app(fn -> create(setup.create) end)
+
+    cond do
+      not setup.first_boot? -> skip_setup()
+      setup.own -> Project.each_app(fn -> create(setup.own) end)
+      true -> :ok
+    end
+
     :ok
+  end
+
+  # Finding that there is nothing to do would take a good part of each boot. An alias with any
+  # other step may undo what these two did.
+  defp skip_setup do
+    steps = Enum.concat([Project.test_steps() | Project.each_app(&Project.test_steps/0)])
+
+    if Enum.all?(steps, &(&1 in ["test" | @setup_tasks])) do
+      skip = fn -> Project.skip_tasks(@setup_tasks, Mix.Project.get()) end
+      skip.()
+      Project.each_app(skip)
+    end
   end
 
   @doc "The repos that talk to a server."
@@ -67,14 +87,11 @@ defmodule Mutare.Worker.Databases do
   # An alias that sets the database up knows best how, for instance from a structure dump.
   defp create(mark) do
     config = Mix.Project.config()
-    steps = config[:aliases] |> Keyword.get(:test, []) |> List.wrap() |> Enum.filter(&is_binary/1)
-
-    own_setup? =
-      Enum.any?(steps, &String.starts_with?(&1, ["ecto.create", "ecto.setup", "ecto.reset"]))
+    own_setup? = Enum.any?(Project.test_steps(), &(&1 in ~w(ecto.create ecto.setup ecto.reset)))
 
     for repo <- repos_of(config[:app]),
         not own_setup? and "#{repo.config()[:database]}" =~ mark,
-        task <- ["ecto.create", "ecto.migrate"] do
+        task <- @setup_tasks do
       Mix.Task.rerun(task, ["--quiet", "--repo", inspect(repo)])
       Mix.Task.reenable(task)
     end

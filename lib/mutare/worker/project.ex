@@ -30,10 +30,24 @@ defmodule Mutare.Worker.Project do
   @spec use_build() :: :ok
   def use_build do
     Mix.Task.run("compile", ["--no-compile", "--no-validate-compile-env" | @unchecked])
-    done = fn -> Mix.TasksServer.put({:task, "compile", Mix.Project.get()}) end
+    done = fn -> skip_tasks(["compile"], Mix.Project.get()) end
     done.()
     each_app(done)
     :ok
+  end
+
+  @doc "Marks tasks and aliases of a project as done. Mix runs none twice."
+  @spec skip_tasks([String.t() | nil], module()) :: :ok
+  def skip_tasks(names, project) do
+    for name <- names, kind <- [:task, :alias], do: Mix.TasksServer.put({kind, name, project})
+    :ok
+  end
+
+  @doc "The tasks in the current project's `test` alias, with `nil` for a function."
+  @spec test_steps() :: [String.t() | nil]
+  def test_steps do
+    for step <- List.wrap(Mix.Project.config()[:aliases][:test]),
+        do: if(is_binary(step), do: List.first(String.split(step)))
   end
 
   @doc "Calls `fun` in each app of an umbrella, or once in any other project."
