@@ -7,6 +7,7 @@ defmodule MutareTest do
 
   @moduletag :tmp_dir
   @moduletag timeout: 300_000
+  @moduletag :end_to_end
   @shipping "lib/shop/shipping.ex"
 
   setup %{tmp_dir: folder} do

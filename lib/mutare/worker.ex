@@ -12,9 +12,12 @@ defmodule Mutare.Worker do
   def main(ebin) do
     # Mix prunes the code path, and the project may depend on another Mutare.
     ours =
-      for file <- File.ls!(ebin), String.starts_with?(file, @prefixes), do: Path.rootname(file)
+      for file <- File.ls!(ebin),
+          module = String.to_atom(Path.rootname(file)),
+          own?(module),
+          do: module
 
-    :ok = :code.ensure_modules_loaded(Enum.map(ours, &String.to_atom/1))
+    :ok = :code.ensure_modules_loaded(ours)
     Code.delete_path(ebin)
     :persistent_term.put(:mutare_stub, Path.expand("../priv/stub.exs", ebin))
 
@@ -25,6 +28,10 @@ defmodule Mutare.Worker do
     :mutare_rt.start()
     serve()
   end
+
+  @doc "Whether a module is part of the worker."
+  @spec own?(module()) :: boolean()
+  def own?(module), do: String.starts_with?(Atom.to_string(module), @prefixes)
 
   defp serve do
     receive do

@@ -5,6 +5,7 @@ defmodule Mix.Tasks.MutareTest do
 
   @moduletag :tmp_dir
   @moduletag timeout: 300_000
+  @moduletag :end_to_end
   @shipping "lib/shop/shipping.ex"
 
   setup %{tmp_dir: folder} do

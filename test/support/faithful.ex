@@ -9,6 +9,7 @@ defmodule Mutare.Faithful do
 
   @key :"mutare faithful"
   @base 1
+  @compile {:no_warn_undefined, :subject_rt}
 
   @doc "Logs an effect, so that the order of evaluation can be compared."
   def note(value) do
@@ -110,7 +111,7 @@ defmodule Mutare.Faithful do
     {result, diagnostics} =
       Code.with_diagnostics(fn ->
         try do
-          Code.compile_string(source, "subject.ex")
+          Code.compile_string(rename(source), "subject.ex")
         rescue
           error -> error
         end
@@ -121,29 +122,43 @@ defmodule Mutare.Faithful do
       else: {:error, [result | Enum.filter(diagnostics, &(&1.severity == :error))]}
   end
 
-  @doc "Starts the runtime that metamutants call, for the length of one test."
+  @doc """
+  Starts the runtime that metamutants call, for the length of one test. It is a copy under other
+  names, since the real one is in use when Mutare runs on itself.
+  """
   def start_runtime do
-    if :ets.whereis(:mutare_log) == :undefined,
-      do: ExUnit.Callbacks.start_supervised!({Agent, &:mutare_rt.start/0})
+    for name <- ~w(runtime site fold), not Code.ensure_loaded?(:subject_fold) do
+      path = Path.expand("../../lib/mutare/worker/#{name}.ex", __DIR__)
+      Code.compile_string(rename(File.read!(path)), path)
+    end
 
+    ExUnit.Callbacks.start_supervised!({Agent, &:subject_rt.start/0})
     :ok
   end
 
+  defp rename(code),
+    do:
+      String.replace(
+        code,
+        [":mutare_", "MUTARE_"],
+        &String.replace(&1, ~w(mutare MUTARE), "subject")
+      )
+
   @doc "Runs one call while probing. Gives its `outcome`, and the mutants `covered` and `infected`."
   def probe(call, metamutant) do
-    :mutare_rt.count(@base + length(metamutant.mutants) + metamutant.slots)
-    :ets.delete_all_objects(:mutare_records)
+    :subject_rt.count(@base + length(metamutant.mutants) + metamutant.slots)
+    :ets.delete_all_objects(:subject_records)
     [outcome] = observe([call], -@base)
-    %{hits: hits, infected: infected} = :mutare_rt.take()
-    covered = :mutare_rt.records() |> Map.take(Map.keys(hits)) |> Map.values() |> Enum.concat()
+    %{hits: hits, infected: infected} = :subject_rt.take()
+    covered = :subject_rt.records() |> Map.take(Map.keys(hits)) |> Map.values() |> Enum.concat()
     numbers = fn keys -> Enum.map(keys, &(&1 - @base)) end
     %{outcome: outcome, covered: numbers.(covered), infected: numbers.(infected)}
   end
 
   defp switch_on(call, mutant) do
-    :mutare_rt.ran?()
+    :subject_rt.ran?()
     [outcome] = observe([call], mutant.number)
-    {outcome, :mutare_rt.ran?()}
+    {outcome, :subject_rt.ran?()}
   end
 
   def flip(switch), do: :persistent_term.put(@key, switch)

@@ -71,6 +71,8 @@ defmodule Mutare.Engine.Project do
     |> Enum.map(fn {:ok, beam} -> beam end)
   end
 
+  @doc "The project's modules. Where the project is Mutare, a worker runs its own and not these."
   @spec modules(t()) :: [module()]
-  def modules(project), do: Enum.map(project.beams, & &1.module)
+  def modules(project),
+    do: for(%{module: module} <- project.beams, not Worker.own?(module), do: module)
 end

@@ -116,9 +116,11 @@ defmodule Mutare.Worker.Compiler do
 
   @spec core_transform(:cerl.c_module(), list()) :: :cerl.cerl()
   def core_transform(core, options) do
-    if {:mutare_mode, :expand} in options,
-      do: hollow(core),
-      else: :cerl_trees.map(&guard/1, core)
+    cond do
+      {:mutare_mode, :expand} in options -> hollow(core)
+      :cerl.concrete(:cerl.module_name(core)) == Deletes -> core
+      true -> :cerl_trees.map(&guard/1, core)
+    end
   end
 
   defp hollow(core) do
