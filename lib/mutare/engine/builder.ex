@@ -55,19 +55,16 @@ defmodule Mutare.Engine.Builder do
   @spec load(t(), Worker.Compiler.beams()) :: :ok
   def load(builder, beams), do: call(builder, :load, [], [beams])
 
-  @doc "The calls that `files` make into the project as they compile. `key` identifies `beams`."
-  @spec record(t(), [file()], Worker.Compiler.beams(), [:mutare_rt.switch()], term()) :: [
-          Worker.Recorder.call()
-        ]
-  def record(_builder, [], _beams, _probes, _key), do: []
+  @doc "See `Mutare.Worker.Builder.record/3`. `key` identifies `beams`."
+  @spec record(t(), [file()], Worker.Compiler.beams(), [:mutare_rt.switch()], term()) ::
+          {[Worker.Recorder.call()], [Worker.Compiler.beams()]}
+  def record(_builder, [], _beams, _probes, _key), do: {[], []}
 
   def record(builder, files, beams, probes, key) do
-    [{:ok, calls}] =
-      Cache.fetch(builder.cache, [files], &{:record, {&1, key, builder.hashes}}, fn _ ->
-        [{:ok, call(builder, :record, files, [beams, probes])}]
-      end)
-
-    calls
+    identify = &{:record, {&1, key, builder.hashes, builder.sandbox.dir, builder.sandbox.tree}}
+    compute = fn _ -> [{:ok, call(builder, :record, files, [beams, probes])}] end
+    [{:ok, recorded}] = Cache.fetch(builder.cache, [files], identify, compute)
+    recorded
   end
 
   # A file's normal modules change with any macro or setting that its compile depends on.

@@ -67,13 +67,16 @@ defmodule Mutare.Engine.Metamutant do
     hash = Cache.hash({probes, Enum.map(files, & &1.rendering.file.text)})
     beams = Enum.flat_map(files, & &1.beams)
     own = for file <- files, number <- file.reached, do: file.base + number
+    {calls, generated} = Builder.record(builder, compile_users, beams, probes, hash)
+
+    for {file, beams} <- Enum.zip(compile_users, generated),
+        do: Sandbox.put_beams(builder.sandbox, :metamutant, builder.apps[file.path], beams)
 
     %{
       deliveries: Enum.flat_map(files, &deliveries/1),
       probes: probes,
       keys: keys,
-      calls:
-        Recorder.unrecorded(own) ++ Builder.record(builder, compile_users, beams, probes, hash),
+      calls: Recorder.unrecorded(own) ++ calls,
       hash: hash
     }
   end

@@ -138,21 +138,36 @@ defmodule Mutare.Worker.Builder do
     end
   end
 
-  @doc "The calls that `jobs` make into the project as they compile, given the metamutant's `beams`."
-  @spec record([job()], Compiler.beams(), [:mutare_rt.switch()]) :: [Recorder.call()]
+  @doc """
+  The calls that `jobs` make into the project as they compile, given the metamutant's `beams`. Also
+  each job's modules that come out with switches, as a `defmodule` in a mutated function made them.
+  """
+  @spec record([job()], Compiler.beams(), [:mutare_rt.switch()]) ::
+          {[Recorder.call()], [Compiler.beams()]}
   def record(jobs, beams, probes) do
     Compiler.load(beams)
     Enum.each(probes, &:mutare_rt.flip/1)
 
-    {calls, loose} =
+    {{outcomes, calls}, loose} =
       :mutare_rt.by_unit(fn ->
         Recorder.start(modules())
-        each(jobs, @bare, &compile(&1, :expand))
-        Recorder.finish()
+        {each(jobs, [], &compile(&1, :expand)), Recorder.finish()}
       end)
 
-    Enum.concat(Map.values(calls)) ++ Enum.flat_map(Map.values(loose), &Recorder.unrecorded/1)
+    calls =
+      Enum.concat(Map.values(calls)) ++ Enum.flat_map(Map.values(loose), &Recorder.unrecorded/1)
+
+    {calls, Enum.map(outcomes, &switched/1)}
   end
+
+  defp switched({:ok, beams}) do
+    Enum.filter(beams, fn {_module, beam} ->
+      {:ok, {_, [imports: imports]}} = :beam_lib.chunks(beam, [:imports])
+      Enum.any?(imports, &(elem(&1, 0) in [:mutare_rt, :mutare_site]))
+    end)
+  end
+
+  defp switched(_failure), do: []
 
   @spec load([job()], Compiler.beams()) :: :ok
   def load([], beams), do: Compiler.load(beams)

@@ -76,6 +76,25 @@ defmodule Mutare.Engine.CompileTimeTest do
              run(root, compile_time: true, line: "lib/sums.ex:3")
   end
 
+  test "a module that a function defines for the project has its switches", %{root: root} do
+    write!(root, [
+      {"lib/maker.ex",
+       """
+       defmodule Maker do
+         def define(name) do
+           defmodule name do
+             def add(n), do: n + 1 #=> killed warm
+           end
+         end
+       end
+       """},
+      {"lib/made.ex", "Maker.define(Made)"},
+      {"test/made_test.exs", tests("MadeTest", ~s[test "sum", do: assert(Made.add(1) == 2)\n])}
+    ])
+
+    assert_verdicts(root)
+  end
+
   test "code that runs at boot, in the helper or after the suite", %{root: root} do
     write!(root, [
       {:application, "mod: {App, []}"},
