@@ -92,7 +92,8 @@ defmodule Mutare.Engine.Pool do
       waits: 0
     }
 
-    state |> enqueue(jobs) |> dispatch() |> await(acc)
+    late? = deadline != nil and deadline <= System.monotonic_time(:millisecond)
+    state |> enqueue(if(late?, do: [], else: jobs)) |> dispatch() |> await(acc)
   end
 
   defp enqueue(state, jobs) do

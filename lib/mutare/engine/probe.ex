@@ -22,6 +22,7 @@ defmodule Mutare.Engine.Probe do
         }
   @type setup :: %{
           probes: [:mutare_rt.switch()],
+          deadline: integer() | nil,
           limit: (Worker.Watch.cost() -> Worker.Watch.cost()),
           contended?: (Worker.Effects.resource() -> boolean())
         }
@@ -116,7 +117,7 @@ defmodule Mutare.Engine.Probe do
 
     done = fn job, exam, exams -> {:cont, [], Enum.into(job.ids, exams, &{&1, exam})} end
     probes = setup.probes
-    {pool, exams} = Pool.run(pool, jobs, &exam(&1, recipe, probes, &2), %{}, done)
+    {pool, exams} = Pool.run(pool, jobs, &exam(&1, recipe, probes, &2), %{}, done, setup.deadline)
     {pool, Enum.map(tests, &apply_exam(&1, exams[&1.id]))}
   end
 

@@ -47,6 +47,7 @@ defmodule Mutare.Engine.Session do
     exams = %{
       probes: metamutant.probes,
       limit: &Plan.limits(&1, true, %{options | timeout: nil}).patient,
+      deadline: session.deadline,
       contended?: contended?
     }
 

@@ -29,6 +29,8 @@ defmodule Mutare.Worker.Bench do
 
   # A test that fails this often in a row is not failing by chance.
   @flaky_runs 16
+  # Nor is one that failed after waiting this long.
+  @long_wait_ms 300
 
   @doc "`resting` are switches to turn off, as they were probing."
   @spec setup([test()], limits(), [atom()], [Runner.id()]) :: :ok
@@ -117,9 +119,12 @@ defmodule Mutare.Worker.Bench do
   @doc "Runs a failed test again, until it passes or chance is ruled out. Gives the last result."
   @spec fails_again(Runner.id(), (-> Runner.result())) :: Runner.result()
   def fails_again(id, run) do
+    deadline = System.monotonic_time(:millisecond) + @long_wait_ms
+
     Enum.reduce_while(1..if(fetch(id).timed?, do: 3, else: 1), nil, fn _, _ ->
       result = run.()
-      {if(match?({:failed, _, _}, result), do: :cont, else: :halt), result}
+      again? = match?({:failed, _, _}, result) and System.monotonic_time(:millisecond) < deadline
+      {if(again?, do: :cont, else: :halt), result}
     end)
   end
 
