@@ -178,13 +178,16 @@ defmodule Mutare.Worker.Builder do
   defp each(jobs, options, fun) do
     jobs
     |> Enum.with_index()
-    |> Enum.sort_by(fn {job, _} -> -byte_size(job.text) end)
     |> Enum.group_by(fn {job, _} -> job.app end)
     |> Enum.flat_map(fn {app, jobs} ->
       within(app, options, fn ->
+        # Versions of one file define the same modules, so they cannot compile at once.
         jobs
-        |> Task.async_stream(fn {job, index} -> {index, fun.(job)} end, timeout: :infinity)
-        |> Enum.map(fn {:ok, result} -> result end)
+        |> Enum.group_by(fn {job, _} -> job.path end)
+        |> Map.values()
+        |> Enum.sort_by(fn [{job, _} | _] -> -byte_size(job.text) end)
+        |> Task.async_stream(&for({job, index} <- &1, do: {index, fun.(job)}), timeout: :infinity)
+        |> Enum.flat_map(fn {:ok, results} -> results end)
       end)
     end)
     |> List.keysort(0)

@@ -70,7 +70,8 @@ defmodule Mutare.Engine.StoppingTest do
   } do
     editor =
       Task.async(fn ->
-        wait_until(fn -> File.exists?(pids) end) && Shop.edit!(root, "lib/sums.ex", "+", "-")
+        wait_until(fn -> File.exists?(pids) end)
+        Shop.edit!(root, "lib/sums.ex", "+", "-")
       end)
 
     assert {:ok, run} = run(root, timeout: 500, workers: 1)
