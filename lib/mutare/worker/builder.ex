@@ -145,7 +145,7 @@ defmodule Mutare.Worker.Builder do
   @spec record([job()], Compiler.beams(), [:mutare_rt.switch()]) ::
           {[Recorder.call()], [Compiler.beams()]}
   def record(jobs, beams, probes) do
-    Compiler.load(beams)
+    load([], beams)
     Enum.each(probes, &:mutare_rt.flip/1)
 
     {{outcomes, calls}, loose} =
@@ -170,7 +170,8 @@ defmodule Mutare.Worker.Builder do
   defp switched(_failure), do: []
 
   @spec load([job()], Compiler.beams()) :: :ok
-  def load([], beams), do: Compiler.load(beams)
+  def load([], beams),
+    do: beams |> Enum.reject(&Mutare.Worker.own?(elem(&1, 0))) |> Compiler.load()
 
   defp modules, do: for({_, module} <- :ets.lookup(@table, :module), do: module)
 
