@@ -9,7 +9,8 @@ defmodule Mutare.Options do
 
   @spec load!(Path.t(), keyword()) :: t()
   def load!(root, given) do
-    root = Path.expand(root)
+    # The project will name its folder as the system does, with no link in the path.
+    root = root |> Path.expand() |> Mutare.Worker.Paths.real()
     new!(root, ConfigFile.read!(root), given)
   end
 

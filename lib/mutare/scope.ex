@@ -43,6 +43,7 @@ defmodule Mutare.Scope do
   # exists only from the umbrella's root or the current folder, as reports print them, starts there.
   defp relative(path, named, root) do
     candidates = for base <- [named, root, File.cwd!()], do: Path.expand(path, base)
+    candidates = candidates ++ Enum.map(candidates, &Mutare.Worker.Paths.real/1)
     found = Enum.find(candidates, &(String.starts_with?(&1, root <> "/") and File.exists?(&1)))
     Path.relative_to(found || hd(candidates), root)
   end

@@ -48,6 +48,17 @@ defmodule Mutare.ScopeTest do
     for file <- Scope.select(project, scanned, options), mutant <- file.mutants, do: mutant.id
   end
 
+  test "a project that is named through a link keeps its scope", %{
+    project: project,
+    tmp_dir: repo
+  } do
+    link = Path.join(repo, "link")
+    File.ln_s!(project.root, link)
+    options = &Mutare.Options.load!(link, &1)
+    assert Scope.files(project, options.(exclude: ["lib/[cps]*"])) == ["lib/new.ex"]
+    assert Scope.files(project, options.(paths: [link <> "/lib/cart.ex"])) == ["lib/cart.ex"]
+  end
+
   test "paths may be relative, dotted or absolute", %{project: project} do
     for path <- ["lib/cart.ex", "./lib/../lib/cart.ex", Path.join(project.root, "lib/cart.ex")] do
       assert Scope.files(project, options(project, paths: [path])) == ["lib/cart.ex"]
