@@ -89,4 +89,13 @@ defmodule Mutare.ASTTest do
     wrapped = parse!("[do: 1, else: 2]")
     assert update_do_block_reduce(wrapped, [], &{&1, [to_string(&1) | &2]}) == {wrapped, ["1"]}
   end
+
+  test "helpers leave alone the nodes that they are not about" do
+    variable = parse!("x")
+    refute string_binary?(variable)
+    refute keyword_label?(:limit)
+    refute empty_collection_literal?(parse!(~S|~r""|))
+    assert update_do_block_reduce(variable, 0, fn _, _ -> flunk() end) == {variable, 0}
+    assert literal_value(opts_get(parse!("[a: 1, a: 2]"), :a, nil)) == {:ok, 1}
+  end
 end

@@ -130,4 +130,54 @@ defmodule Mutare.OptionsTest do
       assert refusal(root, "", config) =~ message
     end
   end
+
+  test "each range of values ends where it should", %{tmp_dir: root} do
+    line = "--workers 1 --shard 3/3 --min-score 100 --timeout-multiplier 0.5 --partition-env DB_1"
+
+    assert %{
+             workers: 1,
+             shard: {3, 3},
+             min_score: 100,
+             timeout_multiplier: 0.5,
+             partition_env: "DB_1"
+           } = load(root, line)
+
+    assert load(root, "--time-budget 1s250ms").time_budget == 1250
+
+    for bad <-
+          ~w(--min-score=101 --min-score=-1 --timeout-multiplier=0 --max-no-coverage=-1 --partition-env=1x --since=),
+        do: assert(refusal(root, bad) =~ hd(String.split(bad, "=")))
+  end
+
+  test "the last of a repeated flag wins, and a repeated report is made once", %{tmp_dir: root} do
+    assert %{seed: 3, reporters: [json: nil]} =
+             load(root, "--seed 2 --seed 3 --report json --report json")
+  end
+
+  test "the file may name apps and reports by atoms, and say nil for a default", %{tmp_dir: root} do
+    assert %{app: ["web"], reporters: [json: nil], seed: 1} =
+             load(root, "", "[app: [:web], reporters: [:json], seed: nil]")
+  end
+
+  test "a command with few options refuses the others" do
+    assert {[min_score: 5], []} = Argv.parse!(~w(--min-score 5), [:min_score])
+    assert_raise Mutare.Error, ~r/--workers/, fn -> Argv.parse!(~w(--workers 2), [:min_score]) end
+  end
+
+  test "the list of mutators lines up, and marks those that are off", %{tmp_dir: root} do
+    options = load(root, "--mutators relational")
+    rows = options |> Options.Mutators.list() |> String.split("\n", trim: true)
+    assert [["relational" | _]] = for(row <- rows, not (row =~ "(off) "), do: String.split(row))
+
+    assert [_one_column] =
+             for(row <- rows, uniq: true, do: Regex.run(~r/^\w+ +/, row, return: :index))
+
+    assert Options.Mutators.explain!("relational", options) =~ ">="
+  end
+
+  test "a module that is no mutator is named, with what it lacks", %{tmp_dir: root} do
+    defmodule OnlyNamed, do: def(name, do: :only_named)
+    assert refusal(root, "", "[mutators: [Enum]]") =~ "Enum is not a mutator: it has no name/0"
+    assert refusal(root, "", "[mutators: [#{inspect(OnlyNamed)}]]") =~ "no mutate/1 or mutate/2"
+  end
 end

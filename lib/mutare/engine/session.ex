@@ -23,6 +23,8 @@ defmodule Mutare.Engine.Session do
   @hard_limit_mb 8192
   # Workers that only wait cost memory and no time.
   @slots_per_core 4
+  # Boxes are numbered in three digits.
+  @most_cores 900
 
   @doc "A pool for the run. The system's limit on memory lies well above the cap that workers keep."
   @spec pool(map()) :: Pool.t()
@@ -144,7 +146,7 @@ defmodule Mutare.Engine.Session do
     }
   end
 
-  defp cores(options), do: options.workers || System.schedulers_online()
+  defp cores(options), do: min(options.workers || System.schedulers_online(), @most_cores)
 
   defp size(pool, baseline, bottleneck, options) do
     cores = if bottleneck, do: 1, else: cores(options)

@@ -29,4 +29,13 @@ defmodule Mutare.Progress.StatusTest do
 
     refute line(events, 8_100) =~ "left"
   end
+
+  test "a single mutant, a slow rate and one verdict read well" do
+    assert line([{0, {:total, 1}}, {0, {:notice, "ignored"}}], 0) == "[0:00] start, 1 mutant"
+    assert line([{0, {:total, 9}} | results(0, :killed, 3)], 2_000) =~ ", 1.5/s, 0:04 left"
+    mutant = %Mutare.Mutation{path: "a.ex", line: 2, column: 3, family: "atom"}
+
+    assert Status.verdict(%Mutare.Result{mutant: mutant, status: :killed}) ==
+             "killed        a.ex:2:3 atom"
+  end
 end
