@@ -129,7 +129,8 @@ defmodule Mutare.Faithful do
   def start_runtime do
     for name <- ~w(runtime site fold), not Code.ensure_loaded?(:subject_fold) do
       path = Path.expand("../../lib/mutare/worker/#{name}.ex", __DIR__)
-      Code.compile_string(rename(File.read!(path)), path)
+      [{module, beam}] = Code.compile_string(rename(File.read!(path)), path)
+      :code.is_loaded(module) || :code.load_binary(module, ~c"", beam)
     end
 
     ExUnit.Callbacks.start_supervised!({Agent, &:subject_rt.start/0})
