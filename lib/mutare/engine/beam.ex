@@ -32,13 +32,13 @@ defmodule Mutare.Engine.Beam do
     }
   end
 
-  @doc "Whether a module holds a path in `root` that is not in `sandbox`."
-  @spec escapes?(binary(), Path.t(), Path.t()) :: boolean()
-  def escapes?(bytes, root, sandbox),
+  @doc "Whether a module holds a path in `root` that is in none of `sandboxes`."
+  @spec escapes?(binary(), Path.t(), [Path.t()]) :: boolean()
+  def escapes?(bytes, root, sandboxes),
     do:
       bytes
       |> read([~c"LitT", ~c"StrT"])
-      |> :binary.replace(sandbox, "", [:global])
+      |> :binary.replace(sandboxes, "", [:global])
       |> String.contains?(root)
 
   defp read(bytes, names) do

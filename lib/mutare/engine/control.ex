@@ -20,6 +20,8 @@ defmodule Mutare.Engine.Control do
     do: {{:error, "a different test failed each time"}, slot}
 
   defp run(slot, {name, mutated, _} = runs, doubted) do
+    start = System.monotonic_time(:millisecond)
+
     case mutated.(slot) do
       {{:doubt, id, _}, slot} ->
         if Enum.count(doubted, &(&1 == id)) + 1 < @repeats do
@@ -36,8 +38,12 @@ defmodule Mutare.Engine.Control do
       {outcome, slot} when elem(outcome, 0) in [:detected, :poisoned] ->
         confirm(outcome, slot, runs, doubted)
 
-      passed ->
-        passed
+      {passed, slot} when passed in [:passed, :unreached] ->
+        # This run had every other mutant off, so it is their control.
+        {passed, stand(slot, name, start)}
+
+      failure ->
+        failure
     end
   end
 
@@ -62,8 +68,7 @@ defmodule Mutare.Engine.Control do
         {:ok, slot}
 
       {passed, slot} when passed in [:passed, :unreached] ->
-        lifetime = @lifetime * (System.monotonic_time(:millisecond) - now)
-        {:ok, put_in(slot.memo[{:control, name}], now + lifetime)}
+        {:ok, stand(slot, name, now)}
 
       {{:doubt, id, _}, slot} when tries > 1 ->
         Slot.note({:flaky, id}, slot)
@@ -76,6 +81,11 @@ defmodule Mutare.Engine.Control do
         reason = elem(failure, tuple_size(failure) - 1)
         {{:error, "the tests fail without the mutant too: #{reason}"}, slot}
     end
+  end
+
+  defp stand(slot, name, start) do
+    until = start + @lifetime * (System.monotonic_time(:millisecond) - start)
+    put_in(slot.memo[{:control, name}], until)
   end
 
   @doc "The tests that a slot's controls have shown to be flaky."

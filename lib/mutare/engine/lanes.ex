@@ -84,9 +84,14 @@ defmodule Mutare.Engine.Lanes do
     batches = Enum.reject([soon, later, last], &(&1 == []))
 
     decide =
-      &Control.run(&1, :patch, fn slot -> run.(slot, &2, job.patch, batches) end, fn slot ->
-        run.(slot, &2, nil, [:rest])
-      end)
+      &Control.run(
+        &1,
+        {:patch, step.files},
+        fn slot -> run.(slot, &2, job.patch, batches) end,
+        fn slot ->
+          run.(slot, &2, nil, [:rest])
+        end
+      )
 
     # The limit on a compile is a guess, so before it counts, a harmless edit measures the real cost.
     with {{:poisoned, @endless}, slot} = outcome <- decide.(slot, recipe),
@@ -163,8 +168,6 @@ defmodule Mutare.Engine.Lanes do
 
   defp fresh(slot, %{recipe: recipe} = setup, switches, stale, tests) do
     {booted, slot} = Slot.boot(slot, recipe, switches)
-    # The next worker's VM starts while this one waits on its timers and its database.
-    slot = Slot.preboot(slot)
 
     outcome =
       with {:ok, _} <- started(booted, recipe),

@@ -114,7 +114,10 @@ defmodule Mutare.Engine.Metamutant do
     do:
       Enum.any?(
         built.beams,
-        &Beam.escapes?(elem(&1, 1), builder.project.root, builder.sandbox.dir)
+        &Beam.escapes?(elem(&1, 1), builder.project.root, [
+          Sandbox.tree(builder.sandbox, 0),
+          builder.sandbox.dir
+        ])
       )
 
   defp escapes?(_builder, _failure), do: false

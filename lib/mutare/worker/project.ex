@@ -20,7 +20,7 @@ defmodule Mutare.Worker.Project do
   @spec load() :: :ok
   def load do
     Mix.start()
-    Mix.CLI.main(["loadconfig"])
+    quickly(fn -> Mix.CLI.main(["loadconfig"]) end)
     # Helpers under `test/support` may use ExUnit as they compile.
     Application.ensure_loaded(:ex_unit)
     :ok
@@ -29,12 +29,23 @@ defmodule Mutare.Worker.Project do
   @doc "Puts the build on the code path as it is, and keeps later tasks from compiling."
   @spec use_build() :: :ok
   def use_build do
-    Mix.Task.run("compile", ["--no-compile", "--no-validate-compile-env" | @unchecked])
+    quickly(fn ->
+      Mix.Task.run("compile", ["--no-compile", "--no-validate-compile-env" | @unchecked])
+    end)
+
     done = fn -> skip_tasks(["compile"], Mix.Project.get()) end
     done.()
     each_app(done)
     :ok
   end
+
+  # Every boot compiles the mix.exs of the project and of each dependency.
+  defp quickly(fun),
+    do:
+      Mutare.Worker.Compiler.with_options(
+        [docs: false, debug_info: false, infer_signatures: false],
+        fun
+      )
 
   @doc "Marks tasks and aliases of a project as done. Mix runs none twice."
   @spec skip_tasks([String.t() | nil], module()) :: :ok
