@@ -153,6 +153,7 @@ defmodule Mutare.Engine.Plan do
      |> Map.merge(%{
        after: :lists.usort(earlier),
        us: test.cost.clock_us + test.setup.clock_us,
+       listens?: :telemetry in test.resources,
        timed?: timed?(test.cost)
      }), writers}
   end

@@ -61,7 +61,9 @@ defmodule Mutare.Engine.Session do
     deliveries = Enum.filter(metamutant.deliveries, &(&1.poisoned == nil))
     plans = Plan.for_mutants(deliveries, replays, baseline, tests, options)
 
-    if options.audit || Enum.any?(plans, &List.keymember?(&1.steps, :patch, 0)),
+    races? = Enum.any?(tests, &(:telemetry in &1.resources))
+
+    if options.audit || races? || Enum.any?(plans, &List.keymember?(&1.steps, :patch, 0)),
       do: session.prepare_plain.()
 
     setup = %{

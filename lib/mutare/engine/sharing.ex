@@ -49,7 +49,7 @@ defmodule Mutare.Engine.Sharing do
 
   @doc "Whether two workers that both use `resource` could collide."
   @spec contended?(Effects.resource(), partition() | nil, Boot.info()) :: boolean()
-  def contended?(:docs, _partition, _boot), do: false
+  def contended?(resource, _partition, _boot) when resource in [:docs, :telemetry], do: false
   def contended?({:file, _}, _partition, _boot), do: true
   def contended?(_resource, %{trusted?: true}, _boot), do: false
 

@@ -176,6 +176,15 @@ defmodule Mutare.Engine.Trial do
   defp advance({:poisoned, reason}, _job, _setup), do: %{status: :poisoned, reason: reason}
   defp advance({:error, reason}, _job, _setup), do: %{status: :harness_error, reason: reason}
 
+  defp advance({:race, id}, job, setup) do
+    cause = %{
+      culprit: elem(setup.labels, setup.index[id]),
+      why: "may hear another async test's events"
+    }
+
+    {:next, job(%{job | cause: cause}, [{:patch, %{first: [], files: nil}}], setup)}
+  end
+
   # Whatever a live worker cannot be trusted on goes to the whole suite on a new one.
   defp advance({:doubt, id, why}, job, setup) do
     culprit = if index = setup.index[id], do: elem(setup.labels, index), else: "a test"

@@ -7,7 +7,8 @@ defmodule Mutare.Worker.Bench do
 
   @typedoc """
   `after` are earlier tests whose leftovers this one may meet in a plain run. A `timed?` test
-  spends its time waiting, so a busy machine may fail it.
+  spends its time waiting, so a busy machine may fail it. One that `listens?` can hear the events of
+  tests that run beside it.
   """
   @type test :: %{
           id: Runner.id(),
@@ -16,6 +17,7 @@ defmodule Mutare.Worker.Bench do
           habit: atom(),
           us: non_neg_integer(),
           timed?: boolean(),
+          listens?: boolean(),
           after: [non_neg_integer()]
         }
   @typedoc "`:quick` finds suspects, and only `:patient` makes a timeout count."
@@ -25,6 +27,7 @@ defmodule Mutare.Worker.Bench do
           :passed
           | {:detected, :killed | :timeout, Runner.id() | nil, String.t()}
           | {:doubt, Runner.id() | nil, String.t()}
+          | {:race, Runner.id()}
           | {:spoiled, Runner.id() | nil}
 
   # A test that fails this often in a row is not failing by chance.

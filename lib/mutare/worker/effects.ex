@@ -3,9 +3,13 @@ defmodule Mutare.Worker.Effects do
   # Notices what the VM does to the world, by tracing the few functions that every file write,
   # socket and OS process goes through.
 
-  @typedoc "Something that two workers could not both use, or the modules' documentation."
+  @typedoc "Something that two workers could not both use, or the modules' documentation or global events."
   @type resource ::
-          {:listen, pos_integer()} | {:connect, pos_integer()} | {:file, Path.t()} | :docs
+          {:listen, pos_integer()}
+          | {:connect, pos_integer()}
+          | {:file, Path.t()}
+          | :docs
+          | :telemetry
 
   @writes [
     delete: 1,
@@ -41,6 +45,18 @@ defmodule Mutare.Worker.Effects do
 
     # Its result is the port that the system chose.
     :erlang.trace_pattern({:prim_inet, :bind, 3}, [{:_, [], [{:return_trace}]}], [{:meta, pid}])
+    :ok
+  end
+
+  @doc "Also notices who listens for telemetry events, once the project's dependencies can load."
+  @spec watch_telemetry() :: :ok
+  def watch_telemetry do
+    with {:module, module} <- Code.ensure_loaded(:telemetry),
+         do:
+           :erlang.trace_pattern({module, :attach_many, 4}, true, [
+             {:meta, Process.whereis(__MODULE__)}
+           ])
+
     :ok
   end
 
@@ -94,6 +110,7 @@ defmodule Mutare.Worker.Effects do
   defp note({:prim_file, _, [path | _]}, box, seen), do: written(path, box, seen)
 
   defp note({:erlang, :open_port, _}, _box, seen), do: %{seen | wrote?: true}
+  defp note({:telemetry, _, _}, _box, seen), do: use_resource(:telemetry, seen)
   defp note({Code, :fetch_docs, _}, _box, seen), do: use_resource(:docs, seen)
   defp note({_, :connect, [_, {:local, path} | _]}, box, seen), do: written(path, box, seen)
   defp note({_, :connect, [_, %{path: path} | _]}, box, seen), do: written(path, box, seen)

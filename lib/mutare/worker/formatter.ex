@@ -33,6 +33,10 @@ defmodule Mutare.Worker.Formatter do
     :sys.install(supervisor, {barrier, nil})
   end
 
+  @doc "How a failed `assert_receive` is named."
+  @spec no_message() :: String.t()
+  def no_message, do: "an awaited message did not come"
+
   @impl true
   def init(options) do
     emit({:formatter, self()})
@@ -80,10 +84,20 @@ defmodule Mutare.Worker.Formatter do
   # A mutant's failure is only named. Printing it would run the mutated code, and can take long.
   defp failure(%{state: {:failed, [{kind, reason, _} | _]}}, false) do
     case {kind, reason} do
-      {:error, %ExUnit.AssertionError{}} -> "an assertion failed"
-      {:error, %{__struct__: name}} -> "raised #{inspect(name)}"
-      {:throw, _} -> "threw a value"
-      _ -> "exited"
+      {:error, %ExUnit.AssertionError{message: "Assertion failed, no matching message" <> _}} ->
+        no_message()
+
+      {:error, %ExUnit.AssertionError{}} ->
+        "an assertion failed"
+
+      {:error, %{__struct__: name}} ->
+        "raised #{inspect(name)}"
+
+      {:throw, _} ->
+        "threw a value"
+
+      _ ->
+        "exited"
     end
   end
 end

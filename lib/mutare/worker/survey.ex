@@ -27,6 +27,7 @@ defmodule Mutare.Worker.Survey do
     :mutare_rt.mark_at(mark)
     # Doctests read documentation as they compile, which is not what running tests do.
     _ = Effects.resources()
+    Effects.watch_telemetry()
     before = State.snapshot()
     cases = Suite.cases()
     state = %{mark: mark, entries: [], at: Watch.now(), start: nil, setup: nil, snapshot: nil}
@@ -127,7 +128,10 @@ defmodule Mutare.Worker.Survey do
       id: id,
       line: 0,
       cost: Map.merge(state.at, start, fn _, at, start -> at - start end),
-      resources: Effects.resources(),
+      # Only a test that runs beside others can hear their events.
+      resources:
+        Effects.resources() --
+          if(elem(id, 0).__ex_unit__(:config).async?, do: [], else: [:telemetry]),
       opaque?: opaque?,
       shares?: false,
       failure: nil

@@ -168,6 +168,41 @@ defmodule Mutare.Engine.StateTest do
     assert root |> assert_verdicts() |> notice("flaky") =~ "(test every other time)"
   end
 
+  test "an event that another async test sends hides a mutant, as in a plain run", %{root: root} do
+    write!(root, [
+      {"lib/events.ex",
+       """
+       defmodule :telemetry do
+         def attach_many(_id, _events, _function, _config), do: Process.register(self(), Listener)
+       end
+
+       defmodule Events do
+         def emit(on?), do: if(pid = on? && Process.whereis(Listener), do: send(pid, :event))
+         def heard, do: emit(true) #=> survived patch
+       end
+       """},
+      {"test/events_test.exs",
+       tests(
+         "ListenerTest",
+         """
+         test "listens" do
+           :telemetry.attach_many(nil, [], nil, nil)
+           Events.heard()
+           assert_receive :event, 1000
+         end
+         """,
+         ", async: true"
+       ) <>
+         tests(
+           "SenderTest",
+           ~s[test "sends", do: for(_ <- 1..20, do: Process.sleep(20) && Events.emit(true))\n],
+           ", async: true"
+         )}
+    ])
+
+    assert_verdicts(root)
+  end
+
   test "setup_all, parameters and doctests count", %{root: root} do
     write!(root, [
       {"lib/sums.ex",

@@ -3,7 +3,7 @@ defmodule Mutare.Worker.Lane.Warm do
   # Flips the switch in a live worker and runs the tests that reach the mutant.
 
   alias Mutare.Worker
-  alias Mutare.Worker.{Bench, Runner, Suite}
+  alias Mutare.Worker.{Bench, Formatter, Runner, Suite}
 
   # Confirming that a test is blocked takes seconds, so up to this many are set aside in the hope
   # of a plain failure. A loop is confirmed at once.
@@ -119,11 +119,19 @@ defmodule Mutare.Worker.Lane.Warm do
           kind == :breach and detail == :clock and state.pace == :quick ->
             hunt(rest, %{state | suspects: [culprits | state.suspects]})
 
+          detail == Formatter.no_message() and Bench.fetch(hd(culprits)).listens? ->
+            # In a plain run, another test may send the event that this one waits for.
+            hunt(rest, %{state | doubt: {:race, hd(culprits)}})
+
           true ->
             failure |> confirm(hd(culprits), batch, state.switch) |> go_on(rest, state)
         end
     end
   end
+
+  # The patch lane settles a race and every other doubt with it.
+  defp doubt(%{doubt: {:race, _}} = state, _doubt), do: state
+  defp doubt(state, doubt), do: %{state | doubt: doubt}
 
   defp culprits({module, nil}, batch), do: Enum.filter(batch, &(elem(&1, 0) == module))
   defp culprits(id, _batch), do: [id]
@@ -131,7 +139,7 @@ defmodule Mutare.Worker.Lane.Warm do
   defp go_on(:excused, rest, state), do: hunt(rest, state)
 
   defp go_on({:doubt, _, _} = doubt, rest, state),
-    do: if(Bench.worn?(), do: doubt, else: hunt(rest, %{state | doubt: doubt}))
+    do: if(Bench.worn?(), do: doubt, else: hunt(rest, doubt(state, doubt)))
 
   defp go_on(verdict, _rest, _state), do: verdict
 
@@ -142,7 +150,7 @@ defmodule Mutare.Worker.Lane.Warm do
     if (leftovers == %{} and not expected?) or
          Bench.same_leftovers?(leftovers, usual_leftovers(batch)),
        do: state,
-       else: %{state | doubt: {:doubt, hd(batch), "leaves state for later tests"}}
+       else: doubt(state, {:doubt, hd(batch), "leaves state for later tests"})
   end
 
   defp usual_leftovers(batch) do
