@@ -77,7 +77,7 @@ defmodule Mutare.Engine.Baseline do
            boot: boot,
            units: Enum.map(boot.files, &units[&1]),
            everywhere: Enum.uniq(loaded.everywhere ++ Enum.flat_map(kept, & &1.everywhere)),
-           compile_cost: Enum.reduce(costs, &Map.merge(&1, &2, fn _, a, b -> a + b end)),
+           compile_cost: Enum.reduce(costs, &Worker.Cost.add/2),
            survey: survey
          }}
       end

@@ -122,7 +122,7 @@ defmodule Mutare.Engine.Plan do
     dearest =
       costs
       |> Enum.map(&elem(&1, 1))
-      |> Enum.reduce(&Map.merge(&1, &2, fn _, a, b -> max(a, b) end))
+      |> Worker.Cost.highest()
 
     limits =
       Map.new([{:unknown, dearest} | costs], fn {id, cost} ->

@@ -60,7 +60,7 @@ defmodule Mutare.Engine.Probe do
   defp merge(other, entry) do
     %{
       entry
-      | cost: add(entry.cost, other.cost),
+      | cost: Worker.Cost.add(entry.cost, other.cost),
         hits: Map.merge(entry.hits, other.hits),
         infected: Enum.uniq(entry.infected ++ other.infected),
         resources: Enum.uniq(entry.resources ++ other.resources),
@@ -68,9 +68,6 @@ defmodule Mutare.Engine.Probe do
         shares?: entry.shares? or other.shares?
     }
   end
-
-  @spec add(Worker.Watch.cost(), Worker.Watch.cost()) :: Worker.Watch.cost()
-  def add(one, other), do: Map.merge(one, other, fn _, a, b -> a + b end)
 
   @doc """
   Examines the tests that reach a mutant, and the others too if any test may affect another. Also
@@ -111,7 +108,7 @@ defmodule Mutare.Engine.Probe do
           exclusive?: Enum.any?(group, &Enum.any?(&1.resources, setup.contended?)),
           ids: Enum.map(group, & &1.id),
           hits: group |> Enum.flat_map(& &1.hits) |> :lists.usort(),
-          limit: setup.limit.(Enum.reduce(group, hd(group).setup, &add(&1.cost, &2)))
+          limit: setup.limit.(Enum.reduce(group, hd(group).setup, &Worker.Cost.add(&1.cost, &2)))
         }
       end
 

@@ -176,7 +176,7 @@ defmodule Mutare.Engine.Session do
       files: baseline.units |> Enum.map(& &1.path) |> List.to_tuple(),
       calls: [],
       scale_boot: scale_boot,
-      patch_limit: scale_boot.(Probe.add(baseline.boot.cost, compile))
+      patch_limit: scale_boot.(Mutare.Worker.Cost.add(baseline.boot.cost, compile))
     }
   end
 

@@ -2,7 +2,7 @@ defmodule Mutare.Worker.Runner do
   @moduledoc false
   # Runs chosen tests through ExUnit, within their limits, and stops at the first failure.
 
-  alias Mutare.Worker.{Formatter, Suite, Watch}
+  alias Mutare.Worker.{Cost, Formatter, Suite, Watch}
 
   @type id :: Formatter.id()
   @typedoc "A failure outside any one test, as in `setup_all`, has `nil` for the test's name."
@@ -121,7 +121,7 @@ defmodule Mutare.Worker.Runner do
     {state,
      if(nil in limits,
        do: nil,
-       else: Enum.reduce(limits, &Map.merge(&1, &2, fn _, a, b -> max(a, b) end))
+       else: Cost.highest(limits)
      )}
   end
 

@@ -3,7 +3,7 @@ defmodule Mutare.Worker.Survey do
   # The probe's first pass: the whole suite in seed order, one test at a time, on a new worker.
   # It is the baseline, and it records what each test reaches, uses and costs.
 
-  alias Mutare.Worker.{Deletes, Effects, Formatter, Runner, State, Suite, Watch}
+  alias Mutare.Worker.{Cost, Deletes, Effects, Formatter, Runner, State, Suite, Watch}
 
   @typedoc """
   What a test did, or a case outside its tests. `opaque?` means that it ran the project's code in
@@ -127,7 +127,7 @@ defmodule Mutare.Worker.Survey do
     Map.merge(:mutare_rt.take(), %{
       id: id,
       line: 0,
-      cost: Map.merge(state.at, start, fn _, at, start -> at - start end),
+      cost: Cost.subtract(state.at, start),
       # Only a test that runs beside others can hear their events.
       resources:
         Effects.resources() --

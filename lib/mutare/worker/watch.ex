@@ -47,7 +47,7 @@ defmodule Mutare.Worker.Watch do
   end
 
   @spec since(cost()) :: cost()
-  def since(start), do: Map.merge(now(), start, fn _, now, start -> now - start end)
+  def since(start), do: Worker.Cost.subtract(now(), start)
 
   @spec run((-> term()), cost() | nil) :: outcome()
   def run(fun, limit), do: fun |> run(limit, nil, fn _, acc -> {acc, :keep} end) |> elem(0)
