@@ -78,6 +78,9 @@ defmodule Mutare.Native do
   @spec plan([map()], map(), map()) :: [map()]
   def plan(_candidates, _evidence, _settings), do: :erlang.nif_error(:not_loaded)
 
+  @spec plan_invert([[non_neg_integer()]]) :: %{non_neg_integer() => [non_neg_integer()]}
+  def plan_invert(_lists), do: :erlang.nif_error(:not_loaded)
+
   @spec plan_limits(map(), boolean(), map()) :: %{quick: map(), patient: map()}
   def plan_limits(_probed, _test?, _policy), do: :erlang.nif_error(:not_loaded)
 

@@ -2,7 +2,7 @@ defmodule Mutare.Engine.Baseline do
   @moduledoc false
   # Compiles the tests and surveys them on the metamutant. It raises unless the project is green.
 
-  alias Mutare.Engine.{Cache, Lanes, Pool, Sandbox, Slot}
+  alias Mutare.Engine.{Lanes, Pool, Sandbox, Slot, TestCache}
   alias Mutare.{Error, Worker}
 
   @typedoc "`flaky` tests failed in some surveys. `broken` ones pass only on the original."
@@ -11,15 +11,15 @@ defmodule Mutare.Engine.Baseline do
           units: [Worker.Suite.unit()],
           everywhere: [pos_integer()],
           compile_cost: Worker.Watch.cost(),
+          cache: TestCache.t(),
           survey: map(),
           flaky: [Worker.Runner.id()],
           broken: [Worker.Runner.id()]
         }
-  @typedoc "`hash` identifies the build. `prepare_plain` makes the patch lane's layer."
+  @typedoc "`prepare_plain` makes the patch lane's layer."
   @type setup :: %{
           probes: [:mutare_rt.switch()],
-          cache: Cache.t(),
-          hash: binary(),
+          cache: TestCache.t(),
           on_stage: (String.t() -> term()),
           prepare_plain: (-> :ok)
         }
@@ -57,18 +57,20 @@ defmodule Mutare.Engine.Baseline do
   end
 
   defp survey(slot, recipe, setup) do
-    {booted, slot} = Slot.boot(slot, recipe, setup.probes)
+    {booted, slot} = Slot.boot(slot, put_in(recipe.boot.record?, true), setup.probes)
     slot = Slot.preboot(slot)
     mark = Path.join(Sandbox.box(recipe.sandbox, slot.index), "mark")
 
     result =
       with {:ok, boot} <- booted,
-           {kept, keys} = kept(boot.files, recipe.sandbox, setup),
+           cache = TestCache.for_files(setup.cache, boot.files),
+           kept = TestCache.units(cache),
            :ok <- Slot.adopt(slot, recipe.sandbox, Enum.map(kept, & &1.unit)),
-           {:ok, loaded} <- Slot.call(slot, Worker.Loader, :record, [recipe.boot.modules]),
+           {:ok, loaded} <-
+             Slot.call(slot, Worker.Loader, :record, [boot.defined ++ recipe.boot.modules]),
            setup.on_stage.("probe"),
            {:ok, survey} <- Slot.call(slot, Worker.Survey, :run, [mark]) do
-        keep(loaded, keys, setup.cache)
+        TestCache.keep_units(cache, loaded)
         units = Map.new(Enum.map(kept, & &1.unit) ++ loaded.units, &{&1.path, &1})
         costs = [loaded.cost || boot.cost | Enum.uniq(Enum.map(kept, & &1.cost))]
 
@@ -78,34 +80,12 @@ defmodule Mutare.Engine.Baseline do
            units: Enum.map(boot.files, &units[&1]),
            everywhere: Enum.uniq(loaded.everywhere ++ Enum.flat_map(kept, & &1.everywhere)),
            compile_cost: Enum.reduce(costs, &Worker.Cost.add/2),
+           cache: cache,
            survey: survey
          }}
       end
 
     {result, Slot.retire(slot)}
-  end
-
-  # A test file's compile may read any file but the other tests.
-  defp kept(files, sandbox, setup) do
-    {own, others} = sandbox.digests |> Map.new() |> Map.split(files)
-    shared = Cache.hash({setup.hash, others, sandbox.deps, sandbox.dir, sandbox.tree})
-    keys = Map.new(own, fn {path, digest} -> {path, {shared, digest}} end)
-
-    {for(
-       {path, key} <- keys,
-       {:ok, entry} <- [Cache.get(setup.cache, {:test, path}, key)],
-       do: entry
-     ), keys}
-  end
-
-  defp keep(loaded, keys, cache) do
-    for unit <- loaded.units, not unit.volatile?, key = keys[unit.path] do
-      Cache.put(cache, {:test, unit.path}, key, %{
-        unit: unit,
-        cost: loaded.cost,
-        everywhere: loaded.everywhere
-      })
-    end
   end
 
   defp check_original!(pool, recipe, setup, failed) do

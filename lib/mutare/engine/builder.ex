@@ -57,7 +57,7 @@ defmodule Mutare.Engine.Builder do
 
   @doc "See `Mutare.Worker.Builder.record/3`. `key` identifies `beams`."
   @spec record(t(), [file()], Worker.Compiler.beams(), [:mutare_rt.switch()], term()) ::
-          {[Worker.Recorder.call()], [Worker.Compiler.beams()]}
+          {[{Worker.Recorder.recording(), Worker.Compiler.beams()}], [:mutare_rt.key()]}
   def record(_builder, [], _beams, _probes, _key), do: {[], []}
 
   def record(builder, files, beams, probes, key) do

@@ -3,14 +3,18 @@ defmodule Mutare.Engine.Lanes do
   # Takes one step of a mutant's plan in a slot. No kill leaves here without its control.
 
   alias Mutare.Engine.{Control, Plan, Probe, Sandbox, Slot}
-  alias Mutare.Worker.{Bench, Lane, Loader, Replay}
+  alias Mutare.Worker.{Bench, Fence, Lane, Loader, Replay}
 
-  @typedoc "`files` are the test files by position. `patch_limit` allows for a compile at boot."
+  @typedoc """
+  `files` are the test files by position, and `sources` the project's files with their apps.
+  `patch_limit` allows for a compile at boot.
+  """
   @type setup :: %{
           recipe: Slot.recipe(),
           bench: {[Bench.test()], Bench.limits()},
           switches: [atom()],
           files: tuple(),
+          sources: tuple(),
           calls: [Replay.call()],
           scale_boot: (map() -> map()),
           patch_limit: map()
@@ -18,6 +22,9 @@ defmodule Mutare.Engine.Lanes do
   @type job :: %{
           :step => Plan.step() | {:replay, [non_neg_integer()]},
           optional(:switch) => :mutare_rt.switch(),
+          optional(:lines) => %{Path.t() => non_neg_integer()},
+          optional(:stale?) => boolean(),
+          optional(:fence) => Fence.t(),
           optional(:recompile) => [non_neg_integer()],
           optional(:patch) => {Path.t(), binary()} | nil,
           optional(atom()) => term()
@@ -26,6 +33,8 @@ defmodule Mutare.Engine.Lanes do
   @type outcome ::
           Bench.verdict()
           | Replay.outcome()
+          | Lane.Expand.outcome()
+          | {:fenced, Mutare.Worker.Runner.id() | nil}
           | {:died, String.t()}
           | :unreached
           | {:poisoned | :error, String.t()}
@@ -34,7 +43,7 @@ defmodule Mutare.Engine.Lanes do
 
   @spec take(Slot.t(), setup(), job()) :: {outcome(), Slot.t()}
   def take(slot, setup, %{step: {:warm, step}} = job) do
-    case live(slot, setup, Lane.Warm, :run, [job.switch, step.tests, step.groups]) do
+    case live(slot, setup, job, {Lane.Warm, :run, [job.switch, step.tests, step.groups]}) do
       {{:spoiled, suspect}, slot} -> carefully(slot, setup, job, suspect)
       {{:died, _}, slot} -> carefully(slot, setup, job, nil)
       decided -> decided
@@ -46,29 +55,37 @@ defmodule Mutare.Engine.Lanes do
          :ok <-
            if(slot.memo[:replays] == slot.vm,
              do: :ok,
-             else: Slot.call(slot, Replay, :setup, [setup.calls])
+             else: Slot.call(slot, Replay, :setup, [setup.calls, setup.recipe.compile_limit])
            ) do
-      live(put_in(slot.memo[:replays], slot.vm), setup, Replay, :run, [
-        job.switch,
-        indexes,
-        setup.recipe.compile_limit
-      ])
+      args = [job.switch, indexes]
+      live(put_in(slot.memo[:replays], slot.vm), setup, job, {Replay, :run, args})
     else
-      {_failure, %{} = slot} -> {{:changed, indexes}, slot}
-      {:died, _} -> {{:changed, indexes}, Slot.retire(slot)}
+      {_failure, %{} = slot} -> {:unknown, slot}
+      {:died, _} -> {:unknown, Slot.retire(slot)}
+    end
+  end
+
+  def take(slot, setup, %{step: {:expand, step}} = job) do
+    args = [job.switch, Enum.map(step.sources, &elem(setup.sources, &1)), setup.patch_limit]
+
+    case live(slot, setup, job, {Lane.Expand, :run, args}) do
+      {{:poisoned, message}, slot} -> {{:poisoned, brief(setup.recipe, message)}, slot}
+      {{:died, _}, slot} -> {:unknown, slot}
+      decided -> decided
     end
   end
 
   def take(slot, setup, %{step: {:reload, step}} = job) do
-    args = [job.switch, step.tests, paths(setup, step.files), setup.recipe.compile_limit]
+    files = for path <- paths(setup, step.files), do: {path, job.lines[path]}
+    args = [job.switch, step.tests, files, setup.recipe.compile_limit]
 
-    with {{:died, _}, slot} <- live(slot, setup, Lane.Reload, :run, args),
+    with {{:died, _}, slot} <- live(slot, setup, job, {Lane.Reload, :run, args}),
          do: {{:doubt, nil, "ends the VM"}, slot}
   end
 
-  def take(slot, setup, %{step: {:fresh, %{tests: tests}}} = job) do
+  def take(slot, setup, %{step: {:fresh, %{tests: tests} = step}} = job) do
     stale = paths(setup, job.recompile)
-    run = fn slot, switches -> fresh(slot, setup, switches, stale, tests || :all) end
+    run = fn slot, switches -> fresh(slot, setup, switches, stale, step) end
 
     case Control.run(slot, {:fresh, tests}, &run.(&1, [job.switch]), &run.(&1, [])) do
       {{:error, _}, slot} when tests != nil -> {{:doubt, nil, "does not pass alone"}, slot}
@@ -80,7 +97,13 @@ defmodule Mutare.Engine.Lanes do
     recipe = put_in(setup.recipe.boot.limit, setup.patch_limit).recipe
     {soon, later} = Enum.split(paths(setup, step.first), 1)
     last = if step.files, do: paths(setup, step.files), else: :rest
-    run = fn slot, recipe, patch, batches -> plain(slot, recipe, setup.bench, patch, batches) end
+    # The build's changes are known to leave the other test files as they were compiled.
+    kept = if job[:stale?], do: {paths(setup, job.recompile), job.switch}
+
+    run = fn slot, recipe, patch, batches ->
+      plain(slot, recipe, setup.bench, {patch, patch && kept}, batches)
+    end
+
     batches = Enum.reject([soon, later, last], &(&1 == []))
 
     decide =
@@ -116,16 +139,16 @@ defmodule Mutare.Engine.Lanes do
 
   @doc "Runs the whole suite on the original, with no limits."
   @spec original(Slot.t(), Slot.recipe()) :: {outcome(), Slot.t()}
-  def original(slot, recipe), do: plain(slot, recipe, {[], %{unknown: %{}}}, nil, [:rest])
+  def original(slot, recipe), do: plain(slot, recipe, {[], %{unknown: %{}}}, {nil, nil}, [:rest])
 
   defp paths(setup, files), do: Enum.map(files, &elem(setup.files, &1))
 
   ## Live workers
 
-  defp live(slot, setup, module, function, args) do
+  defp live(slot, setup, job, request) do
     case warm_worker(slot, setup, 2) do
       {:ok, slot} ->
-        case Slot.call(slot, module, function, args) do
+        case Slot.call(slot, Fence, :around, [job[:fence] || [], request]) do
           {:died, _} = death -> {death, Slot.retire(slot)}
           {{:spoiled, _} = verdict, _worn?} -> {verdict, Slot.retire(slot)}
           {verdict, worn?} -> {verdict, if(worn?, do: Slot.retire(slot), else: slot)}
@@ -156,7 +179,7 @@ defmodule Mutare.Engine.Lanes do
     _ = Slot.notes(:running)
 
     with {{:died, _}, slot} <-
-           live(slot, setup, Lane.Warm, :run_carefully, [job.switch, step.tests, suspect]) do
+           live(slot, setup, job, {Lane.Warm, :run_carefully, [job.switch, step.tests, suspect]}) do
       case Slot.notes(:running) do
         [{_, _} = id | _] -> {{:detected, :killed, id, "ended the VM"}, slot}
         _ -> {{:doubt, suspect, "ends the VM"}, slot}
@@ -166,7 +189,7 @@ defmodule Mutare.Engine.Lanes do
 
   ## New workers
 
-  defp fresh(slot, %{recipe: recipe} = setup, switches, stale, tests) do
+  defp fresh(slot, %{recipe: recipe} = setup, switches, stale, step) do
     {booted, slot} = Slot.boot(slot, recipe, switches)
 
     outcome =
@@ -174,7 +197,8 @@ defmodule Mutare.Engine.Lanes do
            {:ok, _} <- compiled(Slot.load_tests(slot, recipe, stale), recipe),
            :ok <- Slot.call(slot, Mutare.Worker, :use_one_core, []),
            :ok <- set_up_bench(slot, setup.bench, []),
-           {:passed, ran?} <- Slot.call(slot, Lane.Whole, :fresh, [tests]) do
+           {:passed, ran?} <-
+             Slot.call(slot, Lane.Whole, :fresh, [step.first, step.tests || :all]) do
         if ran?, do: :passed, else: :unreached
       else
         {verdict, ran?} when is_boolean(ran?) -> verdict
@@ -184,11 +208,12 @@ defmodule Mutare.Engine.Lanes do
     {outcome, Slot.retire(slot)}
   end
 
-  defp plain(slot, recipe, bench, patch, batches) do
+  defp plain(slot, recipe, bench, {patch, kept}, batches) do
     {booted, slot} = Slot.boot(slot, recipe, {:plain, patch})
 
     outcome =
       with {:ok, _} <- started(booted, recipe),
+           :ok <- keep_tests(slot, recipe, kept),
            :ok <- set_up_bench(slot, bench, []) do
         Enum.find_value(
           batches,
@@ -200,18 +225,18 @@ defmodule Mutare.Engine.Lanes do
     {ended(outcome), Slot.retire(slot)}
   end
 
-  defp plain_batch(slot, recipe, batch) do
-    with {:ok, loaded} <-
-           compiled(Slot.call(slot, Loader, :compile, [batch, recipe.compile_limit]), recipe) do
-      paths = Enum.map(loaded.units, & &1.path)
+  defp keep_tests(_slot, _recipe, nil), do: :ok
 
-      Slot.call(
-        slot,
-        Lane.Whole,
-        :plain,
-        if(batch == :rest, do: [[nil | paths], [after_suite: :own]], else: [paths, []])
-      )
-    end
+  # They may hold the mutant behind its switch, from a macro's `quote`.
+  defp keep_tests(slot, recipe, {stale, switch}) do
+    with :ok <- Slot.call(slot, :mutare_rt, :flip, [switch]),
+         do: Slot.adopt_except(slot, recipe, stale)
+  end
+
+  defp plain_batch(slot, recipe, batch) do
+    with {:ok, _} <-
+           compiled(Slot.call(slot, Loader, :compile, [batch, recipe.compile_limit]), recipe),
+         do: Slot.call(slot, Lane.Whole, :plain, [batch])
   end
 
   defp started({:uncompilable, :endless}, _recipe), do: {:poisoned, @endless}

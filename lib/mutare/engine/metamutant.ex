@@ -19,12 +19,18 @@ defmodule Mutare.Engine.Metamutant do
           poisoned: String.t() | nil,
           weighed: :exact | :inexact | nil
         }
-  @typedoc "`calls` are those that the project's compile makes into the mutated code."
+  @typedoc """
+  `calls` are those that each file's compile makes into the mutated code, under `nil` where no one
+  file can be compiled again to repeat them. `used` are the functions that those compiles run, and
+  `modules` are those with switches.
+  """
   @type t :: %{
           deliveries: [delivery()],
           probes: [:mutare_rt.switch()],
           keys: pos_integer(),
-          calls: [Recorder.call()],
+          calls: [{Path.t() | nil, [Recorder.call()]}],
+          used: [mfa()],
+          modules: [module()],
           hash: binary()
         }
 
@@ -67,16 +73,21 @@ defmodule Mutare.Engine.Metamutant do
     hash = Cache.hash({probes, Enum.map(files, & &1.rendering.file.text)})
     beams = Enum.flat_map(files, & &1.beams)
     own = for file <- files, number <- file.reached, do: file.base + number
-    {calls, generated} = Builder.record(builder, compile_users, beams, probes, hash)
+    {recorded, elsewhere} = Builder.record(builder, compile_users, beams, probes, hash)
 
-    for {file, beams} <- Enum.zip(compile_users, generated),
-        do: Sandbox.put_beams(builder.sandbox, :metamutant, builder.apps[file.path], beams)
+    calls =
+      for {file, {recording, generated}} <- Enum.zip(compile_users, recorded) do
+        Sandbox.put_beams(builder.sandbox, :metamutant, builder.apps[file.path], generated)
+        {file.path, recording.calls}
+      end
 
     %{
       deliveries: Enum.flat_map(files, &deliveries/1),
       probes: probes,
       keys: keys,
-      calls: Recorder.unrecorded(own) ++ calls,
+      calls: [{nil, Recorder.unrecorded(own ++ elsewhere)} | calls],
+      used: Enum.flat_map(recorded, &elem(&1, 0).used),
+      modules: Keyword.keys(beams ++ Enum.flat_map(recorded, &elem(&1, 1))),
       hash: hash
     }
   end

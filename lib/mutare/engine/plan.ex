@@ -6,9 +6,10 @@ defmodule Mutare.Engine.Plan do
   alias Mutare.{Native, Worker}
 
   @type step ::
-          {:warm, %{tests: [non_neg_integer()], groups: [[non_neg_integer()]]}}
+          {:expand, %{sources: [non_neg_integer()], first: [non_neg_integer()]}}
+          | {:warm, %{tests: [non_neg_integer()], groups: [[non_neg_integer()]]}}
           | {:reload, %{tests: [non_neg_integer()], files: [non_neg_integer()]}}
-          | {:fresh, %{tests: [non_neg_integer()] | nil}}
+          | {:fresh, %{first: [non_neg_integer()], tests: [non_neg_integer()] | nil}}
           | {:patch, %{first: [non_neg_integer()], files: [non_neg_integer()] | nil}}
   @type cause :: %{culprit: String.t(), why: String.t()}
   @type t :: %{
@@ -16,19 +17,23 @@ defmodule Mutare.Engine.Plan do
           covered_by: [non_neg_integer()],
           infected_by: [non_neg_integer()],
           recompile: [non_neg_integer()],
+          fenced: boolean(),
           foregone: :unreached | :compile_time | :inert | :breaks_build | :breaks_tests,
           cause: cause() | nil
         }
 
   @spec for_mutants(
           [Metamutant.delivery()],
+          [Path.t()],
           Replays.findings(),
           Baseline.t(),
           [Probe.test()],
           map()
         ) ::
           [t()]
-  def for_mutants(deliveries, replays, baseline, tests, options) do
+  def for_mutants(deliveries, sources, replays, baseline, tests, options) do
+    positions = Map.new(Enum.with_index(sources))
+
     candidates =
       for %{mutant: mutant} = delivery <- deliveries do
         function =
@@ -37,6 +42,7 @@ defmodule Mutare.Engine.Plan do
 
         %{
           key: delivery.key,
+          source: positions[mutant.path],
           function: function,
           unhosted: delivery.unhosted,
           exact: delivery.weighed == :exact
@@ -45,12 +51,12 @@ defmodule Mutare.Engine.Plan do
 
     Native.plan(
       candidates,
-      evidence(replays, baseline, tests),
+      evidence(sources, replays, baseline, tests),
       Map.take(options, [:compile_time, :per_file, :full])
     )
   end
 
-  defp evidence(replays, baseline, tests) do
+  defp evidence(sources, replays, baseline, tests) do
     files = baseline.units |> Enum.with_index(&{&1.path, &2}) |> Map.new()
     groups = tests |> Enum.with_index(&{elem(&1.id, 0), &2}) |> Map.new()
 
@@ -63,11 +69,16 @@ defmodule Mutare.Engine.Plan do
           reduce: baseline.survey.records,
           do: (all -> Map.merge(all, records))
         ),
-      boot: baseline.boot.hits ++ baseline.survey.after_suite,
+      sources: Enum.map(sources, &Map.get(replays, {:source, &1}, [])),
+      untraced: Map.get(replays, {:source, nil}, []),
+      after_suite: baseline.survey.after_suite,
       everywhere: baseline.everywhere
     }
     |> Map.merge(
-      Map.new([:built, :inert, :fatal, :replayed, :breaking], &{&1, Map.get(replays, &1, [])})
+      Map.new(
+        [:built, :fatal, :replayed, :breaking, :boot, :helper],
+        &{&1, Map.get(replays, &1, [])}
+      )
     )
   end
 
@@ -128,6 +139,7 @@ defmodule Mutare.Engine.Plan do
       Map.new([{:unknown, dearest} | costs], fn {id, cost} ->
         {id, limits(cost, true, options)}
       end)
+      |> Map.put(:least, limits(%{work: 0, cpu_ms: 0, clock_us: 0}, false, options))
 
     {tests |> Enum.with_index() |> Enum.map_reduce(%{}, &predecessors/2) |> elem(0), limits}
   end

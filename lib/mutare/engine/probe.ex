@@ -2,7 +2,7 @@ defmodule Mutare.Engine.Probe do
   @moduledoc false
   # Turns the survey into a list of tests, and examines how each behaves when it runs again.
 
-  alias Mutare.Engine.{Baseline, Pool, Slot}
+  alias Mutare.Engine.{Baseline, Pool, Slot, TestCache}
   alias Mutare.Worker
 
   @typedoc "What a test's `setup_all` did counts as the test's. `exam` is `nil` if it needed none."
@@ -78,9 +78,19 @@ defmodule Mutare.Engine.Probe do
   def examine(pool, recipe, baseline, tests, setup) do
     compiled_in = for unit <- baseline.units, unit.calls != [], do: unit.path
     matters? = &(&1.hits != [] or &1.file in compiled_in or baseline.survey.leaves?)
-    {pool, tests} = examine_where(pool, recipe, tests, setup, matters?)
+    known = TestCache.exams(baseline.cache)
+
+    tests =
+      Enum.map(
+        tests,
+        &if(&1.hits == [] and &1.habit == :clean, do: apply_exam(&1, known[&1.id]), else: &1)
+      )
+
+    {pool, tests} = examine_where(pool, recipe, tests, setup, &(matters?.(&1) and &1.exam == nil))
     entangled? = Enum.any?(tests, &(&1.habit != :clean or &1.shares?))
     {pool, tests} = examine_where(pool, recipe, tests, setup, &(entangled? and &1.exam == nil))
+    # Kept from here, a test that needs its file compiled again is found anew each time.
+    TestCache.keep_exams(baseline.cache, tests)
     recompile_needy(pool, recipe, tests, setup)
   end
 

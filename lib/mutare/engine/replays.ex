@@ -3,14 +3,19 @@ defmodule Mutare.Engine.Replays do
   # For each mutant that runs in a compile, finds which part of that compile it changes, if any.
 
   alias Mutare.Engine.{Baseline, Lanes, Metamutant, Pool, Probe, Trial}
-  alias Mutare.Worker
+  alias Mutare.{Native, Worker}
 
   @typedoc """
-  Mutants' keys by what they do. `:built` run in the project's compile and `:replayed` in a test
-  file's; `:fatal` and `:breaking` raise there. `:inert` leave the build alone. Under a test file
-  or a test's id are those that may change it.
+  Mutants' keys by what they do. `:built` run in the project's compile and `:replayed` later, before
+  the tests; `:fatal` and `:breaking` raise there. Under a place are those that may change it.
   """
-  @type findings :: %{(atom() | Path.t() | Worker.Runner.id()) => [pos_integer()]}
+  @type findings :: %{(atom() | place()) => [pos_integer()]}
+  @typedoc "`:helper` is a module that the boot defines, and that only running tests call."
+  @type place ::
+          {:source, Path.t() | nil} | :boot | :helper | Path.t() | Worker.Runner.id()
+
+  @typedoc "For each mutant, the first line that it changes in a test file, outside the tests."
+  @type lines :: %{pos_integer() => %{Path.t() => non_neg_integer()}}
 
   @spec run(
           Pool.t(),
@@ -19,84 +24,92 @@ defmodule Mutare.Engine.Replays do
           Baseline.t(),
           [Probe.test()],
           integer() | nil
-        ) :: {Pool.t(), findings()}
+        ) :: {Pool.t(), findings(), lines()}
   def run(pool, lanes, metamutant, baseline, tests, deadline) do
-    docs_read? = Enum.any?(tests, &(:docs in &1.resources))
-    ids = MapSet.new(tests, & &1.id)
-
-    calls =
-      for {file, calls} <- [
-            {nil, metamutant.calls} | Enum.map(baseline.units, &{&1.path, &1.calls})
-          ],
-          call <- calls do
-        place = if file && call.within in ids, do: call.within, else: file
-
-        Map.merge(call, %{
-          place: place,
-          use: if(call.use == :doc and docs_read?, do: :code, else: call.use)
-        })
-      end
-
-    by_key =
-      for({call, index} <- Enum.with_index(calls), key <- call.keys, do: {key, index})
-      |> Enum.group_by(&elem(&1, 0), &elem(&1, 1))
-
+    calls = calls(metamutant, baseline, tests)
     table = List.to_tuple(calls)
-    # Under a mutant that also runs at boot, the compile starts from another state.
-    at_boot =
-      for slot <- baseline.boot.hits,
-          key <- baseline.survey.records[slot],
-          into: MapSet.new(),
-          do: key
+    indexes = Native.plan_invert(Enum.map(calls, & &1.keys))
 
     jobs =
       for %{key: key} = delivery <- metamutant.deliveries,
-          key not in at_boot,
-          indexes = Enum.filter(Map.get(by_key, key, []), &elem(table, &1).request),
-          indexes != [],
-          do: %{
-            rank: 0,
-            exclusive?: false,
-            key: key,
-            switch: delivery.switch,
-            step: {:replay, indexes}
-          }
+          Enum.any?(indexes[key] || [], &elem(table, &1).request) do
+        %{
+          rank: 0,
+          exclusive?: false,
+          key: key,
+          switch: delivery.switch,
+          step: {:replay, indexes[key]}
+        }
+      end
 
-    work = Trial.work(%{lanes | calls: Enum.map(calls, &Map.take(&1, [:request, :result, :use]))})
+    work = Trial.work(%{lanes | calls: Enum.map(calls, &Map.drop(&1, [:keys, :within]))})
 
-    done = fn job, {outcome, _us, _flaky}, outcomes ->
-      {:cont, [], Map.put(outcomes, job.key, outcome)}
+    done = fn job, {outcome, _, _}, all ->
+      {:cont, [], Map.put(all, job.key, outcome)}
     end
 
     {pool, outcomes} = Pool.run(pool, jobs, work, %{}, done, deadline)
 
     findings =
-      for {key, indexes} <- by_key,
-          finding <- conclude(indexes, outcomes[key], table),
+      for {key, own} <- indexes,
+          files = own |> Enum.map(&elem(table, &1).file) |> Enum.dedup(),
+          finding <- Enum.uniq(Enum.map(files, &stage/1) ++ conclude(outcomes[key], files)),
           do: {finding, key}
 
-    {pool, Enum.group_by(findings, &elem(&1, 0), &elem(&1, 1))}
+    lines =
+      for {key, {:stale, places, _}} <- outcomes,
+          into: %{},
+          do: {key, Map.filter(places, fn {place, line} -> is_binary(place) and line end)}
+
+    {pool, Enum.group_by(findings, &elem(&1, 0), &elem(&1, 1)), lines}
   end
 
-  defp conclude(indexes, outcome, table) do
-    places = &(&1 |> Enum.map(fn index -> elem(table, index).place end) |> Enum.uniq())
-    ran = Enum.uniq(for place <- places.(indexes), do: if(place, do: :replayed, else: :built))
-    opaque = Enum.reject(indexes, &elem(table, &1).request)
-
-    {changed, raised} =
-      case outcome do
-        {:changed, changed} ->
-          {places.(opaque ++ changed), []}
-
-        {:raised, index, changed} ->
-          {places.(opaque ++ changed),
-           [if(elem(table, index).place, do: :breaking, else: :fatal)]}
-
-        _not_replayed ->
-          {places.(indexes), []}
-      end
-
-    inert = if :built in ran and nil not in changed, do: [:inert], else: []
-    ran ++ raised ++ inert ++ List.delete(changed, nil)
+  @doc "The functions that run before any test does, apart from those that list a module's parts."
+  @spec early(Metamutant.t(), Baseline.t()) :: MapSet.t(mfa())
+  def early(metamutant, baseline) do
+    for %{used: used} <- [metamutant, baseline.boot.recording | baseline.units],
+        {_, name, _} = function <- used,
+        name not in [:__info__, :module_info],
+        into: MapSet.new(),
+        do: function
   end
+
+  @doc "The modules that `:helper` stands for."
+  @spec helpers(Baseline.t(), MapSet.t(mfa())) :: [module()]
+  def helpers(baseline, early), do: baseline.boot.defined -- Enum.map(early, &elem(&1, 0))
+
+  defp calls(metamutant, baseline, tests) do
+    docs_read? = Enum.any?(tests, &(:docs in &1.resources))
+    files = Map.new(tests, &{&1.id, &1.file})
+    helpers = helpers(baseline, early(metamutant, baseline))
+    helper? = &(&1.within != nil and elem(&1.within, 0) in helpers)
+    {helper, boot} = Enum.split_with(baseline.boot.recording.calls, helper?)
+    sources = for {path, calls} <- metamutant.calls, do: {{:source, path}, calls}
+    units = Enum.map(baseline.units, &{&1.path, &1.calls})
+
+    for {file, calls} <- sources ++ [boot: boot, helper: helper] ++ units, call <- calls do
+      Map.merge(call, %{
+        file: file,
+        place: if(files[call.within] == file, do: call.within, else: file),
+        use: if(call.use == :doc and docs_read?, do: :code, else: call.use)
+      })
+    end
+  end
+
+  defp stage({:source, _}), do: :built
+  defp stage(_file), do: :replayed
+
+  defp conclude({:stale, places, broken}, files) do
+    places = Map.keys(places)
+
+    cond do
+      match?({:source, _}, broken) -> [:fatal]
+      # The tests then compile from another state than the one that was replayed.
+      :boot in places -> places ++ Enum.reject(files, &is_tuple/1)
+      broken -> [:breaking | places]
+      true -> places
+    end
+  end
+
+  defp conclude(_not_replayed, files), do: files
 end

@@ -3,7 +3,7 @@ defmodule Mutare.Engine.Session do
   # The part of a run that needs workers: the baseline, the probe, the plan and the verdicts.
 
   alias Mutare.Engine.{Audit, Baseline, Cache, Journal, Metamutant, Notices, Plan, Pool, Probe}
-  alias Mutare.Engine.{Project, Replays, Sharing, Stages, Trial}
+  alias Mutare.Engine.{Project, Replays, Sharing, Stages, TestCache, Trial}
   alias Mutare.{Result, Run}
 
   @typedoc "`prepare_plain` makes the patch lane's layer."
@@ -57,18 +57,27 @@ defmodule Mutare.Engine.Session do
 
     Stages.begin(stages, "plan")
     lanes = lanes(recipe, baseline, tests, session)
-    {pool, replays} = Replays.run(pool, lanes, metamutant, baseline, tests, session.deadline)
+
+    {pool, replays, lines} =
+      Replays.run(pool, lanes, metamutant, baseline, tests, session.deadline)
+
     deliveries = Enum.filter(metamutant.deliveries, &(&1.poisoned == nil))
-    plans = Plan.for_mutants(deliveries, replays, baseline, tests, options)
+    plans = Plan.for_mutants(deliveries, sources(metamutant), replays, baseline, tests, options)
 
     races? = Enum.any?(tests, &(:telemetry in &1.resources))
 
-    if options.audit || races? || Enum.any?(plans, &List.keymember?(&1.steps, :patch, 0)),
+    patches? = &(List.keymember?(&1.steps, :patch, 0) or List.keymember?(&1.steps, :expand, 0))
+    early = Replays.early(metamutant, baseline)
+
+    if options.audit || races? || Enum.any?(plans, patches?),
       do: session.prepare_plain.()
 
     setup = %{
       lanes: lanes,
       tests: tests,
+      lines: lines,
+      early: early,
+      helpers: Replays.helpers(baseline, early),
       exclusive: exclusive(tests, lanes, contended?),
       sources: Map.new(run.files, &{&1.path, &1.source}),
       journal: journal,
@@ -111,6 +120,7 @@ defmodule Mutare.Engine.Session do
         args: ["--seed", "#{options.seed}" | options.test_args],
         keys: session.metamutant.keys,
         deletes: :record,
+        record?: false,
         memory: options.max_heap_mb && options.max_heap_mb * @megabyte,
         limit: nil
       },
@@ -122,10 +132,11 @@ defmodule Mutare.Engine.Session do
   end
 
   defp baseline(pool, recipe, %{metamutant: metamutant, stages: stages} = session) do
+    build = {session.project.beams, session.options.seed}
+
     Baseline.run!(pool, recipe, %{
       probes: metamutant.probes,
-      cache: session.cache,
-      hash: Cache.hash({metamutant.hash, session.project.beams, session.options.seed}),
+      cache: TestCache.new(session.cache, session.sandbox, metamutant, build),
       on_stage: &Stages.begin(stages, &1),
       prepare_plain: session.prepare_plain
     })
@@ -167,6 +178,13 @@ defmodule Mutare.Engine.Session do
     # The size of a build stands in for the cost of compiling all of it, which was never measured.
     bytes = session.project.beams |> Enum.map(& &1.size) |> Enum.sum()
     scale_boot = &Plan.limits(&1, false, options).patient
+
+    apps =
+      for app <- session.project.apps,
+          path <- app.files,
+          into: %{},
+          do: {path, %{app | files: []}}
+
     compile = %{work: bytes * 200, cpu_ms: div(bytes, 300), clock_us: bytes * 5}
 
     %{
@@ -174,11 +192,14 @@ defmodule Mutare.Engine.Session do
       bench: Plan.bench(tests, options),
       switches: Keyword.keys(session.metamutant.probes),
       files: baseline.units |> Enum.map(& &1.path) |> List.to_tuple(),
+      sources: List.to_tuple(for path <- sources(session.metamutant), do: {path, apps[path]}),
       calls: [],
       scale_boot: scale_boot,
       patch_limit: scale_boot.(Mutare.Worker.Cost.add(baseline.boot.cost, compile))
     }
   end
+
+  defp sources(metamutant), do: for({path, [_ | _]} <- metamutant.calls, path, do: path)
 
   # A test's kill is confirmed after the tests whose leftovers it meets, so theirs count as its own.
   defp exclusive(tests, %{bench: {bench, _limits}}, contended?) do

@@ -131,10 +131,15 @@ defmodule Mutare.Engine.Slot do
   @doc "Loads the compiled test files, and compiles the rest along with those in `stale`."
   @spec load_tests(t(), recipe(), [Path.t()]) :: {:ok, Worker.Loader.loaded()} | failure()
   def load_tests(slot, recipe, stale) do
-    units = Enum.reject(recipe.units, &(&1.path in stale or &1.path in recipe.uncached))
-
-    with :ok <- adopt(slot, recipe.sandbox, units),
+    with :ok <- adopt_except(slot, recipe, stale),
          do: call(slot, Worker.Loader, :compile, [:rest, recipe.compile_limit])
+  end
+
+  @doc "Loads the compiled test files that need no compile in this worker."
+  @spec adopt_except(t(), recipe(), [Path.t()]) :: :ok | VM.death()
+  def adopt_except(slot, recipe, stale) do
+    units = Enum.reject(recipe.units, &(&1.path in stale or &1.path in recipe.uncached))
+    adopt(slot, recipe.sandbox, units)
   end
 
   @doc "Loads test files that were compiled in any box."
@@ -143,7 +148,7 @@ defmodule Mutare.Engine.Slot do
     move = fn {module, beam} -> {module, Sandbox.relocate(sandbox, slot.index, beam)} end
 
     call(slot, Worker.Suite, :adopt, [
-      Enum.map(units, &%{&1 | beams: Enum.map(&1.beams, move), calls: []})
+      Enum.map(units, &%{&1 | beams: Enum.map(&1.beams, move), calls: [], used: []})
     ])
   end
 

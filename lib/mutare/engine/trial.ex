@@ -5,10 +5,16 @@ defmodule Mutare.Engine.Trial do
   alias Mutare.Engine.{Journal, Lanes, Metamutant, Plan, Pool, Probe, Slot}
   alias Mutare.{Mutation, Result}
 
-  @typedoc "`exclusive` are the tests that only one worker at a time may run."
+  @typedoc """
+  `exclusive` are the tests that only one worker at a time may run. `lines`, `early` and `helpers` come from
+  `Mutare.Engine.Replays`.
+  """
   @type setup :: %{
           lanes: Lanes.setup(),
           tests: [Probe.test()],
+          lines: Mutare.Engine.Replays.lines(),
+          early: MapSet.t(mfa()),
+          helpers: [module()],
           exclusive: MapSet.t(non_neg_integer()),
           sources: %{Path.t() => binary()},
           journal: Journal.t(),
@@ -25,7 +31,8 @@ defmodule Mutare.Engine.Trial do
           survivors: non_neg_integer()
         }
 
-  @ranks %{warm: 0, reload: 1, fresh: 2, patch: 3}
+  @ranks %{warm: 0, reload: 1, expand: 1, fresh: 2, patch: 3}
+  @built %{culprit: "the project's compile", why: "runs the mutated code"}
   @compile_time "It runs only while the project compiles. --compile-time tests it."
 
   @spec run(Pool.t(), [{Metamutant.delivery(), Plan.t()}], setup()) :: {Pool.t(), outcome()}
@@ -48,8 +55,9 @@ defmodule Mutare.Engine.Trial do
             {[], settle(delivery.key, untested(plan), tally, setup)}
 
           {nil, steps} ->
-            {[job(%{key: delivery.key, us: 0, proved?: false, cause: plan.cause}, steps, setup)],
-             tally}
+            fence = if plan.fenced, do: setup.helpers, else: []
+            job = %{key: delivery.key, us: 0, proved?: false, cause: plan.cause, fence: fence}
+            {[job(Map.put(job, :stale?, false), steps, setup)], tally}
 
           {saved, _} ->
             {[], settle(delivery.key, saved, tally, setup)}
@@ -104,6 +112,7 @@ defmodule Mutare.Engine.Trial do
       rest: rest,
       switch: delivery.switch,
       recompile: plan.recompile,
+      lines: Map.get(setup.lines, job.key, %{}),
       patch:
         if(lane == :patch, do: {mutant.path, Mutation.patch(mutant, setup.sources[mutant.path])})
     })
@@ -114,6 +123,9 @@ defmodule Mutare.Engine.Trial do
       case step do
         {:warm, %{tests: tests, groups: groups}} ->
           Enum.any?(Enum.concat([tests | groups]), &(&1 in exclusive))
+
+        {:expand, _} ->
+          false
 
         {:reload, _} ->
           Enum.any?(plan.covered_by, &(&1 in exclusive))
@@ -135,8 +147,10 @@ defmodule Mutare.Engine.Trial do
         {:cont, [job], tally}
 
       verdict ->
+        shown = if lane == :expand, do: :reload, else: lane
+
         entry =
-          Map.merge(verdict, %{lane: lane, duration_us: job.us, cause: cause(lane, job, setup)})
+          Map.merge(verdict, %{lane: shown, duration_us: job.us, cause: cause(lane, job, setup)})
 
         if entry.status != :harness_error,
           do: Journal.append(setup.journal, elem(setup.cases[job.key], 0).mutant.id, entry)
@@ -160,7 +174,51 @@ defmodule Mutare.Engine.Trial do
     %{culprit: file, why: "runs the mutated code as it compiles"}
   end
 
+  defp cause(:expand, _job, _setup), do: @built
   defp cause(_lane, job, _setup), do: job.cause
+
+  defp advance({:changed, functions}, %{step: {:expand, step}} = job, setup) do
+    {_, plan} = setup.cases[job.key]
+
+    cond do
+      Enum.any?(functions, &(&1 in setup.early)) ->
+        advance(:unknown, job, setup)
+
+      plan.foregone == :breaks_tests or (functions == [] and job.rest == []) ->
+        untested(plan)
+
+      functions == [] ->
+        {:next, job(%{job | proved?: true}, job.rest, setup)}
+
+      true ->
+        live = Enum.filter(job.rest, &(elem(&1, 0) in [:warm, :reload]))
+        job = %{job | stale?: true, fence: functions ++ job.fence, cause: @built}
+        {:next, job(job, live ++ [patch(step.first)], setup)}
+    end
+  end
+
+  defp advance(:unknown, %{step: {:expand, step}} = job, setup),
+    do: {:next, job(%{job | cause: @built}, [patch(step.first)], setup)}
+
+  # The test that failed beyond the fence is the likeliest to fail after a real compile.
+  defp advance({:fenced, id}, job, setup) do
+    hint = for index <- List.wrap(setup.index[id]), do: Enum.at(setup.tests, index).file
+    hint = for {path, n} <- Enum.with_index(Tuple.to_list(setup.lanes.files)), path in hint, do: n
+
+    steps =
+      Enum.flat_map(job.rest, fn
+        {:patch, %{first: [_ | _]} = step} ->
+          [{:patch, %{step | first: Enum.uniq(hint ++ step.first)}}]
+
+        {lane, _} = step ->
+          if lane == :reload, do: [], else: [step]
+      end)
+
+    {:next, job(job, steps, setup)}
+  end
+
+  defp advance({:doubt, _, _}, %{stale?: true, rest: [_ | _]} = job, setup),
+    do: advance({:fenced, nil}, job, setup)
 
   defp advance(passed, %{rest: [_ | _]} = job, setup) when passed in [:passed, :unreached],
     do: {:next, job(job, job.rest, setup)}
@@ -182,15 +240,21 @@ defmodule Mutare.Engine.Trial do
       why: "may hear another async test's events"
     }
 
-    {:next, job(%{job | cause: cause}, [{:patch, %{first: [], files: nil}}], setup)}
+    {:next, job(%{job | cause: cause}, [patch([])], setup)}
   end
 
   # Whatever a live worker cannot be trusted on goes to the whole suite on a new one.
   defp advance({:doubt, id, why}, job, setup) do
     culprit = if index = setup.index[id], do: elem(setup.labels, index), else: "a test"
-    steps = [{:fresh, %{tests: nil}} | Enum.filter(job.rest, &(elem(&1, 0) == :patch))]
+
+    [reload, patch] =
+      for lane <- [:reload, :patch], do: Enum.filter(job.rest, &(elem(&1, 0) == lane))
+
+    steps = reload ++ [{:fresh, %{first: [], tests: nil}} | patch]
     {:next, job(%{job | cause: %{culprit: culprit, why: why}}, steps, setup)}
   end
+
+  defp patch(first), do: {:patch, %{first: first, files: nil}}
 
   defp settle(key, entry, tally, setup) do
     {delivery, plan} = setup.cases[key]

@@ -3,7 +3,7 @@ defmodule Mutare.Worker.Bench do
   # What every lane works with: the probed tests with their limits, and a run of some of them with
   # the mutant on or off that leaves the VM as it found it.
 
-  alias Mutare.Worker.{Runner, State, Watch}
+  alias Mutare.Worker.{Fence, Runner, State, Watch}
 
   @typedoc """
   `after` are earlier tests whose leftovers this one may meet in a plain run. A `timed?` test
@@ -22,7 +22,7 @@ defmodule Mutare.Worker.Bench do
         }
   @typedoc "`:quick` finds suspects, and only `:patient` makes a timeout count."
   @type pace :: :quick | :patient
-  @type limits :: %{(Runner.id() | :unknown) => %{pace() => Watch.cost() | nil}}
+  @type limits :: %{(Runner.id() | :unknown | :least) => %{pace() => Watch.cost() | nil}}
   @type verdict ::
           :passed
           | {:detected, :killed | :timeout, Runner.id() | nil, String.t()}
@@ -55,13 +55,13 @@ defmodule Mutare.Worker.Bench do
   @spec with_habit([atom()]) :: [Runner.id()]
   def with_habit(habits), do: for({id, test} <- get().by_id, test.habit in habits, do: id)
 
-  @doc "The lines on which a file declares its tests."
-  @spec lines(Path.t()) :: [non_neg_integer()]
-  def lines(path),
-    do:
-      once({:lines, path}, fn ->
-        for {_, %{file: ^path} = test} <- get().by_id, uniq: true, do: test.line
-      end)
+  @doc "A file's tests, from its top."
+  @spec in_file(Path.t()) :: [test()]
+  def in_file(path) do
+    once({:in_file, path}, fn ->
+      Enum.sort_by(for({_, %{file: ^path} = test} <- get().by_id, do: test), & &1.line)
+    end)
+  end
 
   @spec mark_flaky(Runner.id()) :: :ok
   def mark_flaky(id) do
@@ -75,18 +75,29 @@ defmodule Mutare.Worker.Bench do
     &Map.get(limits, &1, limits.unknown)[pace]
   end
 
-  @doc "The budget of work for something that is no test, and takes `work` when unmutated."
-  @spec work_limit(non_neg_integer()) :: non_neg_integer()
-  def work_limit(work), do: get().limits.unknown.patient.work + 10 * work
+  @doc "The limit for a call that takes `work` reductions when unmutated."
+  @spec limit_for(non_neg_integer()) :: Watch.cost()
+  def limit_for(work) do
+    # A reduction takes far less than a microsecond.
+    more = %{work: 10 * work, cpu_ms: div(work, 1000), clock_us: work}
+    Mutare.Worker.Cost.add(get().limits.least.patient, more)
+  end
 
   @doc "Runs `fun` with `switch` on, or with none for `nil`, and then undoes what it left."
   @spec attempt(:mutare_rt.switch() | nil, (-> result)) :: {result, State.leftovers()}
         when result: var
-  def attempt(switch, fun) do
-    if switch, do: :mutare_rt.flip(switch)
-    result = fun.()
-    if switch, do: :mutare_rt.flip({elem(switch, 0), 0})
+  def attempt(nil, fun), do: clean_up(fun.())
 
+  def attempt({name, _} = switch, fun) do
+    Fence.watch(fn ->
+      :mutare_rt.flip(switch)
+      result = fun.()
+      :mutare_rt.flip({name, 0})
+      clean_up(result)
+    end)
+  end
+
+  defp clean_up(result) do
     if match?({:stuck, _}, result) do
       wear()
       {result, %{}}

@@ -4,7 +4,8 @@ defmodule Mutare.Worker.Boot do
   # the point where Mix would load the test files.
 
   alias Mutare.Worker
-  alias Mutare.Worker.{Compiler, Databases, Deletes, Effects, Project, State, Suite, Watch}
+  alias Mutare.Worker.{Compiler, Databases, Deletes, Effects, Project, Recorder, State, Suite}
+  alias Mutare.Worker.Watch
 
   @type options :: %{
           box: Path.t(),
@@ -12,6 +13,7 @@ defmodule Mutare.Worker.Boot do
           modules: [module()],
           args: [String.t()],
           compile?: boolean(),
+          record?: boolean(),
           switches: [:mutare_rt.switch()],
           keys: pos_integer(),
           deletes: [Path.t()] | :record,
@@ -19,13 +21,17 @@ defmodule Mutare.Worker.Boot do
           memory: pos_integer() | nil,
           limit: Watch.cost() | nil
         }
+  @typedoc "`recording` and the modules `defined` by the helper are known only with `record?`."
   @type info :: %{
           cost: Watch.cost(),
-          hits: [:mutare_rt.key()],
+          recording: Recorder.recording(),
+          defined: [module()],
           resources: [Effects.resource()],
           repos: [Databases.repo()],
           files: [Path.t()]
         }
+
+  @unit "boot"
 
   @spec start(options()) ::
           {:ok, info()}
@@ -43,7 +49,10 @@ defmodule Mutare.Worker.Boot do
     Enum.each(options.switches, &:mutare_rt.flip/1)
     intercept()
 
-    case Watch.run(fn -> mix_test(options) end, options.limit, [], &{[&1 | &2], :keep}) do
+    run = fn -> Watch.run(fn -> mix_test(options) end, options.limit, [], &{[&1 | &2], :keep}) end
+    {outcome, loose} = if options.record?, do: :mutare_rt.by_unit(run), else: {run.(), nil}
+
+    case outcome do
       {{:ok, mix}, suites} ->
         # A crash that reaches Mix's process ends a plain run, so it ends this one.
         Process.link(mix)
@@ -51,13 +60,12 @@ defmodule Mutare.Worker.Boot do
         Suite.start(Enum.reverse(suites) -- [:compiled])
 
         {:ok,
-         %{
+         Map.merge(recorded(loose), %{
            cost: Watch.since(start),
-           hits: Map.keys(:mutare_rt.take().hits),
            resources: Effects.resources(),
            repos: Databases.repos(),
            files: Suite.files()
-         }}
+         })}
 
       {{:exit, {kind, message}}, _} when kind in [:failed, :uncompilable] ->
         {kind, message}
@@ -73,6 +81,21 @@ defmodule Mutare.Worker.Boot do
     end
   end
 
+  defp recorded(nil), do: %{recording: %{calls: [], used: []}, defined: []}
+
+  defp recorded(loose) do
+    defined = Recorder.defined()
+    loose = %{@unit => Enum.concat(Map.values(loose))}
+    %{recording: Recorder.of(@unit, Recorder.finish(), loose), defined: defined}
+  end
+
+  defp start_recording(modules) do
+    Recorder.start(modules)
+    Process.put(:mutare_unit, @unit)
+    Recorder.attach(@unit)
+    [Recorder]
+  end
+
   defp mix_test(options) do
     args = Project.unchecked() ++ options.args
     System.argv(["test" | args])
@@ -85,8 +108,9 @@ defmodule Mutare.Worker.Boot do
     send(Worker, {:event, :compiled})
 
     step(:failed, fn ->
+      tracers = if options.record?, do: start_recording(options.modules), else: []
       Databases.prepare(options.databases)
-      Compiler.with_options([], fn -> Mix.Task.run("test", args) end)
+      Compiler.with_options([tracers: tracers], fn -> Mix.Task.run("test", args) end)
     end)
 
     park()

@@ -3,7 +3,7 @@ defmodule Mutare.Worker.Builder do
   # Compiles the project's files again, each on its own and against the normal build: to learn
   # what their calls resolve to, to build metamutants, and to see what runs during a compile.
 
-  alias Mutare.Worker.{Compiler, Project, Recorder}
+  alias Mutare.Worker.{Compiler, Project, Recorder, Shape}
 
   @typedoc "`path` is absolute. `switch`, if any, is probed while the file compiles."
   @type job :: %{
@@ -129,7 +129,11 @@ defmodule Mutare.Worker.Builder do
   def build(jobs) do
     for %{switch: switch} <- jobs, switch, do: :mutare_rt.flip({switch, -1})
     jobs = Enum.with_index(jobs, &Map.put(&1, :unit, &2))
-    {outcomes, units} = :mutare_rt.by_unit(fn -> each(jobs, [], &compile(&1, :shadow)) end)
+
+    {outcomes, units} =
+      :mutare_rt.by_unit(fn ->
+        each(jobs, [], &compile(&1, if(&1.switch, do: :taped, else: :shadow)))
+      end)
 
     for {outcome, unit} <- Enum.with_index(outcomes) do
       with {:ok, beams} <- outcome do
@@ -139,25 +143,32 @@ defmodule Mutare.Worker.Builder do
   end
 
   @doc """
-  The calls that `jobs` make into the project as they compile, given the metamutant's `beams`. Also
-  each job's modules that come out with switches, as a `defmodule` in a mutated function made them.
+  Records the compile of each job, given the metamutant's `beams`, with the job's modules that come
+  out with switches, as a `defmodule` in a mutated function made them. Also gives the mutants that
+  ran for no one job.
   """
   @spec record([job()], Compiler.beams(), [:mutare_rt.switch()]) ::
-          {[Recorder.call()], [Compiler.beams()]}
+          {[{Recorder.recording(), Compiler.beams()}], [:mutare_rt.key()]}
   def record(jobs, beams, probes) do
     load([], beams)
     Enum.each(probes, &:mutare_rt.flip/1)
 
-    {{outcomes, calls}, loose} =
+    {{outcomes, recordings}, loose} =
       :mutare_rt.by_unit(fn ->
         Recorder.start(modules())
         {each(jobs, [], &compile(&1, :expand)), Recorder.finish()}
       end)
 
-    calls =
-      Enum.concat(Map.values(calls)) ++ Enum.flat_map(Map.values(loose), &Recorder.unrecorded/1)
+    {Enum.zip_with(jobs, outcomes, &{Recorder.of(&1.path, recordings, loose), switched(&2)}),
+     loose |> Map.drop(Enum.map(jobs, & &1.path)) |> Map.values() |> Enum.concat()}
+  end
 
-    {calls, Enum.map(outcomes, &switched/1)}
+  @doc "Expands a file in any worker, with whatever mutant is on."
+  @spec shapes(job()) :: {:ok, %{module() => Shape.t() | nil}} | failure()
+  def shapes(job) do
+    with {:ok, beams} <-
+           within(job.app, [docs: true, debug_info: false], fn -> compile(job, :shape) end),
+         do: {:ok, Map.new(beams, fn {module, beam} -> {module, Shape.read(beam)} end)}
   end
 
   defp switched({:ok, beams}) do
@@ -215,20 +226,23 @@ defmodule Mutare.Worker.Builder do
   end
 
   defp compile(job, mode) do
-    id = make_ref()
+    failures = :ets.new(:failures, [:public])
 
     # With a folder to write to, the compiler leaves the loaded modules alone. It never gets to write.
     compile = &Kernel.ParallelCompiler.compile_to_path(&1, System.tmp_dir!(), &2)
-    outcome = Compiler.inside(fn -> compile_text(job, mode, id) end, compile)
+    outcome = Compiler.inside(fn -> compile_text(job, mode, failures) end, compile)
 
-    case {:ets.take(@table, {:failure, id}), outcome} do
-      {[{_, failure}], _} -> failure
+    failed = :ets.tab2list(failures)
+    :ets.delete(failures)
+
+    case {failed, outcome} do
+      {[failure], _} -> failure
       {[], {:ok, modules}} -> {:ok, for({_file, module, beam} <- modules, do: {module, beam})}
       {[], {:error, [error | _]}} -> {:error, [], error.message}
     end
   end
 
-  defp compile_text(job, mode, id) do
+  defp compile_text(job, mode, failures) do
     if job[:wild?], do: restrain()
     Compiler.put_mode(mode)
     Process.put(:mutare_unit, job[:unit] || job.path)
@@ -251,7 +265,7 @@ defmodule Mutare.Worker.Builder do
       errors = Enum.filter(diagnostics, &(&1.severity == :error))
       message = Enum.find_value(errors, raised, & &1.message)
       lines = Enum.map(errors, &line(&1.position)) ++ lines_in(raised, job.path)
-      :ets.insert(@table, {{:failure, id}, {:error, lines, message}})
+      :ets.insert(failures, {:error, lines, message})
     end
 
     :ok

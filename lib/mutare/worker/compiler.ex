@@ -3,13 +3,14 @@ defmodule Mutare.Worker.Compiler do
   # Compiles as cheaply as the result allows: no type checker, little of the Erlang optimiser, and
   # no backend at all where only the expansion matters. Recursive deletes get their guard here.
 
-  alias Mutare.Worker.Deletes
+  alias Mutare.Worker.{Deletes, Shape}
 
   @typedoc """
   `:load` is an ordinary compile. `:shadow` compiles a module that is already built, and leaves the
-  built one in use. `:expand` does too, and gives a module with no function bodies.
+  built one in use. So do the others: `:taped` prepares a metamutant for `:mutare_tape`, `:expand`
+  gives a module with no functions, and `:shape` adds its `Mutare.Worker.Shape` to that.
   """
-  @type mode :: :load | :shadow | :expand
+  @type mode :: :load | :shadow | :taped | :expand | :shape
   @type beams :: [{module(), binary()}]
   @type outcome :: {:ok, [{Path.t(), module(), binary()}]} | {:error, [map()]}
 
@@ -78,7 +79,8 @@ defmodule Mutare.Worker.Compiler do
   @doc "Leaves later compiles, such as those that tests make, as they would be without Mutare."
   @spec untrace() :: :ok
   def untrace do
-    Code.put_compiler_option(:tracers, Code.get_compiler_option(:tracers) -- [__MODULE__])
+    theirs = Enum.reject(Code.get_compiler_option(:tracers), &Mutare.Worker.own?/1)
+    Code.put_compiler_option(:tracers, theirs)
   end
 
   @doc "Sets the mode for modules that the calling process goes on to define."
@@ -116,33 +118,61 @@ defmodule Mutare.Worker.Compiler do
 
   @spec core_transform(:cerl.c_module(), list()) :: :cerl.cerl()
   def core_transform(core, options) do
+    # The compiler finds this transform both in its options and in the module's attributes.
+    if Process.delete(__MODULE__) === core,
+      do: core,
+      else: tap(transform(core, options), &Process.put(__MODULE__, &1))
+  end
+
+  defp transform(core, options) do
     cond do
-      {:mutare_mode, :expand} in options -> hollow(core)
-      :cerl.concrete(:cerl.module_name(core)) == Deletes -> core
+      {:mutare_mode, :expand} in options -> hollow(core, [])
+      {:mutare_mode, :shape} in options -> hollow(core, [Shape.attribute(core)])
+      Mutare.Worker.own?(:cerl.concrete(:cerl.module_name(core))) -> core
+      {:mutare_mode, :taped} in options -> :cerl_trees.map(&tape(guard(&1)), core)
       true -> :cerl_trees.map(&guard/1, core)
     end
   end
 
-  defp hollow(core) do
+  defp hollow(core, attributes) do
     info? = &(:cerl.fname_id(&1) == :module_info)
     exports = Enum.filter(:cerl.module_exports(core), info?)
     definitions = Enum.filter(:cerl.module_defs(core), &info?.(elem(&1, 0)))
-    :cerl.update_c_module(core, :cerl.module_name(core), exports, [], definitions)
+    :cerl.update_c_module(core, :cerl.module_name(core), exports, attributes, definitions)
   end
 
-  defp guard(node) do
-    case :cerl.type(node) do
-      :call -> guard_call(node, :cerl.call_module(node), :cerl.call_name(node))
-      :literal -> guard_capture(node, :cerl.concrete(node))
+  defp tape(node) do
+    with {_, _} = function <- callee(node), true <- :mutare_tape.taped?(function) do
+      args = [:cerl.abstract(function), :cerl.make_list(:cerl.call_args(node))]
+      :cerl.update_c_call(node, :cerl.c_atom(:mutare_tape), :cerl.c_atom(:ask), args)
+    else
       _ -> node
     end
   end
 
-  defp guard_call(node, module, name) do
-    if :cerl.is_c_atom(module) and :cerl.is_c_atom(name) and
-         {:cerl.concrete(module), :cerl.concrete(name)} in Deletes.guarded(),
-       do: :cerl.update_c_call(node, :cerl.c_atom(Deletes), name, :cerl.call_args(node)),
-       else: node
+  defp guard(node) do
+    cond do
+      :cerl.is_literal(node) ->
+        guard_capture(node, :cerl.concrete(node))
+
+      callee(node) in Deletes.guarded() ->
+        :cerl.update_c_call(
+          node,
+          :cerl.c_atom(Deletes),
+          :cerl.call_name(node),
+          :cerl.call_args(node)
+        )
+
+      true ->
+        node
+    end
+  end
+
+  defp callee(node) do
+    with true <- :cerl.is_c_call(node),
+         {module, name} = {:cerl.call_module(node), :cerl.call_name(node)},
+         true <- :cerl.is_c_atom(module) and :cerl.is_c_atom(name),
+         do: {:cerl.concrete(module), :cerl.concrete(name)}
   end
 
   defp guard_capture(node, fun) when is_function(fun, 1) do

@@ -32,9 +32,11 @@ defmodule Mutare.Worker.Effects do
     {Code, :fetch_docs, 1}
   ]
 
+  @most_paths 30
+
   @spec start(Path.t()) :: :ok
   def start(box) do
-    pid = spawn(fn -> loop(box, %{wrote?: false, resources: %{}, own_ports: %{}}) end)
+    pid = spawn(fn -> loop(box, %{written: [], resources: %{}, own_ports: %{}}) end)
     Process.register(pid, __MODULE__)
 
     for function <-
@@ -60,9 +62,9 @@ defmodule Mutare.Worker.Effects do
     :ok
   end
 
-  @doc "Whether any file may have changed since the last call."
-  @spec wrote?() :: boolean()
-  def wrote?, do: ask(:wrote?)
+  @doc "The paths that may have changed since the last call."
+  @spec written() :: [Path.t()] | :any
+  def written, do: ask(:written)
 
   @doc "The resources used since the last call."
   @spec resources() :: [resource()]
@@ -90,7 +92,7 @@ defmodule Mutare.Worker.Effects do
 
       {question, from, ref} ->
         send(from, {ref, seen[question]})
-        loop(box, %{seen | question => if(question == :wrote?, do: false, else: %{})})
+        loop(box, %{seen | question => if(question == :written, do: [], else: %{})})
     end
   end
 
@@ -100,16 +102,18 @@ defmodule Mutare.Worker.Effects do
       else: seen
   end
 
-  defp note({:prim_file, name, [_, to]}, box, seen)
-       when name in ~w(rename make_link make_symlink)a,
-       do: written(to, box, seen)
+  defp note({:prim_file, :rename, [from, to]}, box, seen),
+    do: written(to, box, changed(text(from), seen))
 
-  defp note({:prim_file, name, _}, _box, seen) when name in [:make_dir, :set_cwd],
-    do: %{seen | wrote?: true}
+  defp note({:prim_file, name, [_, to]}, box, seen) when name in [:make_link, :make_symlink],
+    do: written(to, box, %{seen | written: :any})
+
+  defp note({:prim_file, :make_dir, [path]}, _box, seen), do: changed(text(path), seen)
+  defp note({:prim_file, :set_cwd, _}, _box, seen), do: %{seen | written: :any}
 
   defp note({:prim_file, _, [path | _]}, box, seen), do: written(path, box, seen)
 
-  defp note({:erlang, :open_port, _}, _box, seen), do: %{seen | wrote?: true}
+  defp note({:erlang, :open_port, _}, _box, seen), do: %{seen | written: :any}
   defp note({:telemetry, _, _}, _box, seen), do: use_resource(:telemetry, seen)
   defp note({Code, :fetch_docs, _}, _box, seen), do: use_resource(:docs, seen)
   defp note({_, :connect, [_, {:local, path} | _]}, box, seen), do: written(path, box, seen)
@@ -122,10 +126,15 @@ defmodule Mutare.Worker.Effects do
 
   defp written(path, box, seen) do
     path = text(path)
-    seen = %{seen | wrote?: true}
+    seen = changed(path, seen)
     inside? = Path.type(path) != :absolute or String.starts_with?(path, [box, "/dev/"])
     if inside?, do: seen, else: use_resource({:file, path}, seen)
   end
+
+  defp changed(path, %{written: paths} = seen) when length(paths) < @most_paths and path != "",
+    do: %{seen | written: [path | List.delete(paths, path)]}
+
+  defp changed(_path, seen), do: %{seen | written: :any}
 
   defp listened(port, seen) when port in 1..65_535, do: use_resource({:listen, port}, seen)
   defp listened(_any_free_port, seen), do: seen

@@ -17,12 +17,13 @@ defmodule Mutare.Worker.Loader do
   @volatile [Date, DateTime, NaiveDateTime, Time, File, :os, :calendar, :erlang, :rand, :crypto]
   @options [docs: false, debug_info: false, infer_signatures: false, ignore_module_conflict: true]
 
-  @doc "Compiles and loads the test files at `paths`, or all that are not loaded yet."
+  @doc "Compiles and loads the test files at `paths`, or all, unless they are loaded."
   @spec compile([Path.t()] | :rest, Watch.cost() | nil) :: {:ok, loaded()} | failure()
   def compile(:rest, limit), do: compile(Suite.unloaded(), limit)
 
   def compile(paths, limit) do
     start = Watch.now()
+    paths = Enum.filter(Suite.unloaded(), &(&1 in paths))
 
     Enum.reduce_while(Suite.all(), {:ok, %{units: [], everywhere: [], cost: nil}}, fn suite,
                                                                                       {:ok, all} ->
@@ -40,7 +41,7 @@ defmodule Mutare.Worker.Loader do
   @doc "Compiles the rest as `compile/2` does, recording its calls into the project's `modules`."
   @spec record([module()]) :: {:ok, loaded()} | failure()
   def record(modules) do
-    {{outcome, calls}, loose} =
+    {{outcome, recordings}, loose} =
       :mutare_rt.by_unit(fn ->
         Recorder.start(modules)
         {compile(:rest, nil), Recorder.finish()}
@@ -50,11 +51,7 @@ defmodule Mutare.Worker.Loader do
       files = Enum.map(loaded.units, &Suite.absolute(&1.path))
 
       units =
-        Enum.zip_with(
-          loaded.units,
-          files,
-          &%{&1 | calls: Recorder.unrecorded(loose[&2]) ++ Map.get(calls, &2, [])}
-        )
+        Enum.zip_with(loaded.units, files, &Map.merge(&1, Recorder.of(&2, recordings, loose)))
 
       {:ok,
        %{
@@ -67,10 +64,13 @@ defmodule Mutare.Worker.Loader do
 
   @doc """
   Puts a new compile of a test file in place of the loaded one, and gives its cases. With a case
-  and the lines of wanted tests and of all, only those tests are compiled.
+  and the lines of wanted tests and of all, only an excerpt is compiled.
   """
-  @spec recompile(Path.t(), :whole | {module(), [integer()], [integer()]}, Watch.cost()) ::
-          {:ok, [module()]} | failure()
+  @spec recompile(
+          Path.t(),
+          :whole | {Excerpt.kind(), module(), [integer()], [integer()]},
+          Watch.cost()
+        ) :: {:ok, [module()]} | failure()
   def recompile(path, :whole, limit) do
     unit = Suite.unit(path)
     Suite.substitute({:whole, Keyword.keys(unit.beams) -- unit.borrowed, []})
@@ -85,10 +85,16 @@ defmodule Mutare.Worker.Loader do
     end
   end
 
-  def recompile(path, {module, wanted, others}, limit) do
+  def recompile(path, {kind, module, wanted, others}, limit) do
     file = Suite.absolute(path)
-    ast = Excerpt.cut(parsed(file), wanted, others)
-    Suite.substitute({:excerpt, [module], []})
+    ast = Excerpt.cut(parsed(file), kind, wanted, others)
+    unit = Suite.unit(path)
+    helpers = (Keyword.keys(unit.beams) -- unit.borrowed) -- unit.cases
+
+    {scope, replaced} =
+      if kind == :slice, do: {:whole, [module | helpers]}, else: {:excerpt, [module]}
+
+    Suite.substitute({scope, replaced, []})
 
     excerpt = fn ->
       Compiler.inside(
@@ -99,7 +105,7 @@ defmodule Mutare.Worker.Loader do
 
     with {:ok, modules, _notes, _cases} <- watch(Suite.of_file(path), excerpt, limit) do
       Suite.note_substitutes(
-        {:excerpt, [module], Enum.map(modules, &Tuple.delete_at(&1, 0))},
+        {scope, replaced, Enum.map(modules, &Tuple.delete_at(&1, 0))},
         path
       )
 
@@ -143,6 +149,7 @@ defmodule Mutare.Worker.Loader do
       cases: for({module, _} <- beams, module in cases, uniq: true, do: module),
       borrowed: for({:borrowed, module} <- notes, do: module),
       calls: [],
+      used: [],
       reads_state?: :reads_state in notes,
       volatile?: :reads_state in notes or :volatile in notes
     }

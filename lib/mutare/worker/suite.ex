@@ -6,8 +6,8 @@ defmodule Mutare.Worker.Suite do
 
   @typedoc """
   A compiled test file, with `path` relative to the project. `cases` are its ExUnit modules.
-  `borrowed` modules come from a file that it requires. `calls` are those that its compile made
-  into the project, and `reads_state?` tells whether its module bodies read what a boot sets up.
+  `borrowed` modules come from a file that it requires. `calls` and `used` are the recording of
+  its compile, and `reads_state?` tells whether its module bodies read what a boot sets up.
   A `volatile?` file may compile to something else in another run.
   """
   @type unit :: %{
@@ -16,6 +16,7 @@ defmodule Mutare.Worker.Suite do
           cases: [module()],
           borrowed: [module()],
           calls: [Recorder.call()],
+          used: [mfa()],
           reads_state?: boolean(),
           volatile?: boolean()
         }

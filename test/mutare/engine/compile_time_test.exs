@@ -1,6 +1,10 @@
 defmodule Mutare.Engine.CompileTimeTest do
   use Mutare.FixtureCase, async: true
 
+  # A line that counts each compile of the code around it.
+  defp count(root), do: ":file.write_file(#{inspect(root <> ".count")}, ~s(.), [:append])\n"
+  defp compiles(root), do: File.stat!(root <> ".count").size
+
   test "code that runs while test files compile", %{root: root} do
     write!(root, [
       {"lib/lib.ex",
@@ -74,6 +78,172 @@ defmodule Mutare.Engine.CompileTimeTest do
 
     assert {:ok, %{results: [%{status: :killed, lane: :patch}]}} =
              run(root, compile_time: true, line: "lib/sums.ex:3")
+  end
+
+  test "a kill counts live only if its test calls nothing that the mutant would have built", %{
+    root: root
+  } do
+    write!(root, [
+      {"lib/sums.ex",
+       """
+       defmodule Sums do
+         def direct(n), do: n + 1 #=> killed warm
+         def both_sides(n), do: n + 1 #=> survived patch
+         def built_in(n), do: n + 1 #=> killed patch
+         def chained(n), do: n + 1 #=> survived patch
+         def dropped(n), do: n + 1 #=> survived warm
+         def variable(n), do: Macro.var(:"v\#{n + 1}", nil) #=> poisoned
+         defmacro now(name), do: apply(Sums, name, [1])
+       end
+       """},
+      {"lib/table.ex",
+       """
+       defmodule Table do
+         require Sums
+         _ = Sums.dropped(1)
+         def direct, do: Sums.now(:direct)
+         def both_sides, do: private()
+         defp private, do: Sums.now(:both_sides)
+         def built_in, do: Sums.now(:built_in)
+         def chained, do: Sums.now(:chained)
+         def variable(v2), do: Sums.now(:variable)
+       end
+       """},
+      {"lib/later.ex", "defmodule Later do\n  @n Table.chained()\n  def n, do: @n\nend\n"},
+      {"test/sums_test.exs",
+       tests("SumsTest", """
+       test "direct", do: assert(Sums.direct(1) == 2 and Sums.dropped(1) && Sums.variable(1))
+       test "both sides", do: assert(Table.both_sides() == Sums.both_sides(1))
+       test "built in", do: assert(Sums.built_in(1) && Table.built_in() == 2)
+       test "chained", do: assert(Later.n() == Sums.chained(1))
+       """)}
+    ])
+
+    assert_verdicts(root)
+  end
+
+  test "calls that use the open module are replayed, and one test is compiled alone", %{
+    root: root
+  } do
+    write!(root, [
+      {"lib/dsl.ex",
+       """
+       defmodule Dsl do
+         def same(module), do: Module.put_attribute(module, :same, Module.get_attribute(module, :n) * 2 > 0) #=> survived reload
+         def make(n), do: n + 1 #=> survived reload
+         def check(n), do: true = n == make(1)
+         defmacro two, do: 1 + 1 #=> killed reload
+       end
+       """},
+      {"test/dsl_test.exs",
+       tests("DslTest", """
+       require Dsl
+       #{count(root)}
+       @n 3
+       Dsl.same(__MODULE__)
+       test "same", do: assert(@same)
+       """)},
+      {"test/made_test.exs",
+       tests("MadeTest", ~s[Dsl.check(Dsl.make(1))\ntest "made", do: :ok\n])},
+      {"test/two_test.exs",
+       tests("TwoTest", """
+       require Dsl
+       defmodule Other do
+         #{count(root)}
+       end
+       test "two", do: assert(Dsl.two() == 2)
+       """)}
+    ])
+
+    assert_verdicts(root, mutators: [:arithmetic])
+    assert compiles(root) == 2
+  end
+
+  test "a slice of a long test file keeps the modules that change with it", %{root: root} do
+    filler = Enum.map_join(1..60, &~s[test "filler #{&1}", do: assert(abs(#{&1}) > 0)\n])
+
+    write!(root, [
+      {"lib/sums.ex",
+       """
+       defmodule Sums do
+         def both_sides(n), do: n + 1 #=> survived reload
+         def one_side(n), do: n + 1 #=> killed reload
+       end
+       """},
+      {"test/sums_test.exs",
+       tests("SumsTest", """
+       describe "others" do
+         defmodule Built do
+           @n Sums.both_sides(1)
+           def n, do: @n
+         end
+       end
+       describe "sums" do
+         @n Sums.one_side(1)
+         test "both sides", do: assert(__MODULE__.Built.n() == Sums.both_sides(1))
+         test "one side", do: assert(@n == 2)
+       end
+       describe "filler" do
+       #{filler}end
+       """)}
+    ])
+
+    assert_verdicts(root)
+  end
+
+  test "code that the test helper runs to no effect, or to compile a module", %{root: root} do
+    write!(root, [
+      {"lib/sums.ex",
+       """
+       defmodule Sums do
+         def positive?(n), do: n + 1 > 0 #=> killed warm
+         def direct(n), do: n + 1 #=> killed warm
+         def both_sides(n), do: n + 1 #=> survived fresh
+         defmacro now(name), do: apply(Sums, name, [Application.get_env(:subject, :n, 0)])
+       end
+       """},
+      {"test/test_helper.exs",
+       """
+       true = Sums.positive?(5)
+       Application.put_env(:subject, :n, 1)
+       defmodule Helper do
+         require Sums
+         def direct, do: Sums.now(:direct)
+         def both_sides, do: Sums.now(:both_sides)
+       end
+       Application.delete_env(:subject, :n)
+       ExUnit.start()
+       """},
+      {"test/sums_test.exs",
+       tests("SumsTest", """
+       test "direct", do: assert(Sums.positive?(0) and Sums.direct(1) == 2)
+       test "both sides", do: assert(Helper.both_sides() == Sums.both_sides(1))
+       """)}
+    ])
+
+    assert_verdicts(root, mutators: [:arithmetic])
+  end
+
+  test "a narrower run keeps the compiled tests that its mutants cannot change", %{root: root} do
+    write!(root, [
+      {"lib/sums.ex", "defmodule Sums do\n  def add(n), do: n + 1\nend\n"},
+      {"lib/early.ex", "defmodule Early do\n  def add(n), do: n + 1\nend\n"},
+      {"test/sums_test.exs", count(root) <> tests("SumsTest", ~s[test "sum", do: Sums.add(1)\n])},
+      {"test/early_test.exs",
+       tests("EarlyTest", ~s[@n Early.add(1)\ntest "sum", do: assert(@n == Early.add(1))\n])}
+    ])
+
+    assert {:ok, %{results: [%{status: :survived}, %{status: :survived}]}} = run(root)
+    assert {:ok, %{results: [%{status: :survived}]}} = run(root, line: "lib/early.ex:2")
+    assert compiles(root) == 1
+
+    Mutare.Shop.write!(
+      root,
+      "test/sums_test.exs",
+      tests("SumsTest", ~s[test "sum", do: assert(Sums.add(1) == 2)\n])
+    )
+
+    assert {:ok, %{results: [%{status: :killed}]}} = run(root, line: "lib/sums.ex:2")
   end
 
   test "a module that a function defines for the project has its switches", %{root: root} do

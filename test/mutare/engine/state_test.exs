@@ -45,6 +45,22 @@ defmodule Mutare.Engine.StateTest do
     assert tree(root) == before
   end
 
+  test "a file that a test writes and requires can be required again", %{root: root} do
+    write!(root, [
+      {"lib/sums.ex", "defmodule Sums do\n  def add(n), do: n + 1 #=> killed warm\nend\n"},
+      {"test/sums_test.exs",
+       tests("SumsTest", """
+       @tag :tmp_dir
+       test "raises", %{tmp_dir: dir} do
+         File.write!(Path.join(dir, "script.exs"), "raise to_string(Sums.add(1))")
+         assert_raise RuntimeError, "2", fn -> Code.require_file("script.exs", dir) end
+       end
+       """)}
+    ])
+
+    assert_verdicts(root)
+  end
+
   test "what a mutant breaks is not blamed on the next one", %{root: root} do
     write!(root, [
       {:application, "mod: {App, []}"},

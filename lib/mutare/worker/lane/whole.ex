@@ -5,23 +5,40 @@ defmodule Mutare.Worker.Lane.Whole do
 
   alias Mutare.Worker.{Bench, Runner, Suite}
 
-  @doc "Runs some tests of the metamutant, or all. Also tells whether the mutant's branch ran."
-  @spec fresh([non_neg_integer()] | :all) :: {Bench.verdict(), ran? :: boolean()}
-  def fresh(:all) do
+  @doc """
+  Runs some tests of the metamutant, or all, after a try of the likely ones in `first`. Also tells
+  whether the mutant's branch ran.
+  """
+  @spec fresh([non_neg_integer()], [non_neg_integer()] | :all) ::
+          {Bench.verdict(), ran? :: boolean()}
+  def fresh(first, tests) do
+    verdict = with :passed <- run(first), do: run(tests)
+    {verdict, :mutare_rt.ran?()}
+  end
+
+  defp run(:all) do
     cases = Enum.map(Suite.cases(), &elem(&1, 0))
     broken = Bench.with_habit([:broken])
     run = &Runner.cases(cases, broken ++ &1, [after_suite: :own], Bench.limits(:patient))
-    {judge(run, cases), :mutare_rt.ran?()}
+    judge(run, cases)
   end
 
-  def fresh(tests) do
+  defp run(tests) do
     ids = Enum.map(tests, &Bench.test(&1).id)
-    {judge(fn _excused -> Runner.tests(ids, Bench.limits(:patient)) end, []), :mutare_rt.ran?()}
+    judge(fn _excused -> Runner.tests(ids, Bench.limits(:patient)) end, [])
   end
 
-  @doc "Runs the tests of `paths` as concurrently as `mix test` would."
-  @spec plain([Path.t() | nil], keyword()) :: Bench.verdict()
-  def plain(paths, config) do
+  @doc "Runs the tests of `paths`, or all that have not run, as concurrently as `mix test` would."
+  @spec plain([Path.t()] | :rest) :: Bench.verdict()
+  def plain(:rest),
+    do: plain([nil | Suite.files()] -- Process.get(__MODULE__, []), after_suite: :own)
+
+  def plain(paths) do
+    Process.put(__MODULE__, paths ++ Process.get(__MODULE__, []))
+    plain(paths, [])
+  end
+
+  defp plain(paths, config) do
     cases = for {module, path} <- Suite.cases(), path in paths, do: module
     judge(&Runner.cases(cases, &1, [max_cases: :own] ++ config, Bench.limits(:patient)), cases)
   end

@@ -1,6 +1,6 @@
 defmodule Mutare.Worker.State.Files do
   @moduledoc false
-  # The files of the worker's sandbox and its working directory, read again only after a write.
+  # The files of the worker's sandbox and its working directory, read again only where written.
 
   @behaviour Mutare.Worker.State
 
@@ -13,6 +13,7 @@ defmodule Mutare.Worker.State.Files do
   def start(box, template) do
     Process.put(__MODULE__, %{
       box: box,
+      real: Paths.real(box),
       template: template,
       born: System.os_time(:second),
       last: nil
@@ -21,17 +22,60 @@ defmodule Mutare.Worker.State.Files do
     :ok
   end
 
+  @doc "Whether a path is in the sandbox, and was not there at first."
+  @spec generated?(Path.t()) :: boolean()
+  def generated?(path) do
+    %{box: box, template: template} = Process.get(__MODULE__)
+
+    String.starts_with?(path, box) and
+      not File.exists?(String.replace_prefix(path, box, template))
+  end
+
   @impl true
   def read(_previous) do
     state = Process.get(__MODULE__)
 
-    if Effects.wrote?() or state.last == nil do
-      last = Map.new([{@cwd, :file.get_cwd()} | walk(state, state.box, "")])
-      Process.put(__MODULE__, %{state | last: last})
-      last
-    else
-      state.last
-    end
+    written = Effects.written()
+
+    last =
+      if written == :any or state.last == nil,
+        do: Map.new([{@cwd, :file.get_cwd()} | walk(state, state.box, "")]),
+        else:
+          written
+          |> Enum.flat_map(&names(&1, state))
+          |> Enum.reduce(state.last, &reread(&1, &2, state))
+
+    Process.put(__MODULE__, %{state | last: last})
+    last
+  end
+
+  # A write may go through a link, or act on the link itself.
+  defp names(path, state) do
+    path = Path.absname(path)
+
+    for real <- [
+          Paths.real(path),
+          Path.expand(Path.basename(path), Paths.real(Path.dirname(path)))
+        ],
+        String.starts_with?(real <> "/", state.real <> "/"),
+        name = String.replace_prefix(real, state.real, ""),
+        not in_tmp_dir?(name),
+        uniq: true,
+        do: name
+  end
+
+  defp in_tmp_dir?(name) when name in ["", "/"], do: false
+
+  defp in_tmp_dir?(name),
+    do: tmp_dir?(Path.dirname(name), Path.basename(name)) or in_tmp_dir?(Path.dirname(name))
+
+  defp reread(name, files, state) do
+    files =
+      if files[name] == :directory,
+        do: Map.reject(files, &String.starts_with?(elem(&1, 0), name <> "/")),
+        else: files
+
+    Enum.into(walk(state, state.box <> name, name), Map.delete(files, name))
   end
 
   defp walk(state, path, name) do

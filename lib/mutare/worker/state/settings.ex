@@ -1,11 +1,11 @@
 defmodule Mutare.Worker.State.Settings do
   @moduledoc false
-  # The VM's global settings: both environments, persistent terms, the log level and
-  # telemetry handlers.
+  # The VM's global settings: both environments, persistent terms, the log level, telemetry handlers,
+  # and the generated files that count as required.
 
   @behaviour Mutare.Worker.State
 
-  alias Mutare.Worker.State.Ownership
+  alias Mutare.Worker.State.{Files, Ownership}
 
   @impl true
   def read(previous) do
@@ -15,6 +15,8 @@ defmodule Mutare.Worker.State.Settings do
       env: Enum.reject(env, &match?({{_, :ex_unit, _}, _}, &1)),
       system: :os.env(),
       terms: :persistent_term.get(),
+      # `Code.required_files/0` omits one that raised, and the next to require that waits forever.
+      required: Map.keys(elem(:sys.get_state(:elixir_code_server), 1)),
       level: :logger.get_primary_config().level,
       handlers:
         if(Process.whereis(:telemetry_handler_table),
@@ -41,6 +43,7 @@ defmodule Mutare.Worker.State.Settings do
           app not in loaded_later,
           do: {key, value}
         ) ++
+        for(path <- reading.required, Files.generated?(path), do: {{:required, path}, true}) ++
         for({name, value} <- reading.system, do: {{:system, name}, value}) ++
         for({key, value} <- reading.terms, own_term?(key), do: {{:term, key}, value}) ++
         for(
@@ -66,6 +69,7 @@ defmodule Mutare.Worker.State.Settings do
   def put({:system, name}, :error), do: :os.unsetenv(name)
   def put({:term, key}, {:ok, value}), do: :persistent_term.put(key, value)
   def put({:term, key}, :error), do: :persistent_term.erase(key)
+  def put({:required, path}, :error), do: Code.unrequire_files([path])
   def put(:level, {:ok, level}), do: :logger.set_primary_config(:level, level)
 
   def put({:handler, id}, old) do

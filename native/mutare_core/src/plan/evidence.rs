@@ -82,16 +82,22 @@ pub struct Evidence {
     pub records: HashMap<u32, Vec<u32>>,
     /// Keys that ran while the project compiled.
     pub built: Vec<u32>,
-    /// Those of `built` that a replay showed to leave the build as it is.
-    pub inert: Vec<u32>,
+    /// For each of the project's files, those of `built` that may change how it compiles.
+    pub sources: Vec<Vec<u32>>,
+    /// Those of `built` that may change the build in a way that only a full compile shows.
+    pub untraced: Vec<u32>,
     /// Those of `built` that raise in a replay.
     pub fatal: Vec<u32>,
-    /// Keys that ran while test files compiled, whatever their replay showed.
+    /// Keys that ran at boot or while test files compiled, whatever their replay showed.
     pub replayed: Vec<u32>,
     /// Those of `replayed` that raise in a replay.
     pub breaking: Vec<u32>,
-    /// Slots hit at application start, in a test helper or after the suite.
+    /// Keys that may change what the application's start or a test helper does.
     pub boot: Vec<u32>,
+    /// Keys that may change a module that a test helper defines, and that only tests call.
+    pub helper: Vec<u32>,
+    /// Slots hit after the suite.
+    pub after_suite: Vec<u32>,
     /// Keys that ran while test files compiled, for no one file.
     pub everywhere: Vec<u32>,
 }
@@ -106,7 +112,9 @@ pub struct Reach {
     pub lost: Option<u32>,
     pub late: Option<u32>,
     pub built: bool,
-    pub inert: bool,
+    pub sources: Vec<u32>,
+    pub untraced: bool,
+    pub helper: bool,
     pub fatal: bool,
     pub replayed: bool,
     pub breaking: bool,
@@ -145,11 +153,16 @@ impl Evidence {
             mark(&file.reached, &|r| r.files.push(index));
         }
         mark(&self.built, &|r| r.built = true);
-        mark(&self.inert, &|r| r.inert = true);
+        for (index, keys) in (0..).zip(&self.sources) {
+            mark(keys, &|r| r.sources.push(index));
+        }
+        mark(&self.untraced, &|r| r.untraced = true);
         mark(&self.fatal, &|r| r.fatal = true);
         mark(&self.replayed, &|r| r.replayed = true);
         mark(&self.breaking, &|r| r.breaking = true);
-        mark(&self.keys(&self.boot), &|r| r.boot = true);
+        mark(&self.boot, &|r| r.boot = true);
+        mark(&self.keys(&self.after_suite), &|r| r.boot = true);
+        mark(&self.helper, &|r| r.helper = true);
         mark(&self.everywhere, &|r| r.everywhere = true);
         reach
     }
@@ -161,4 +174,15 @@ impl Evidence {
         keys.dedup();
         keys
     }
+}
+
+/// For each number in `lists`, the positions of the lists that hold it, in ascending order.
+pub fn invert(lists: &[Vec<u32>]) -> HashMap<u32, Vec<u32>> {
+    let mut positions: HashMap<u32, Vec<u32>> = HashMap::new();
+    for (position, list) in (0..).zip(lists) {
+        for &number in list {
+            positions.entry(number).or_default().push(position);
+        }
+    }
+    positions
 }

@@ -10,12 +10,14 @@ use std::collections::{BTreeSet, HashMap};
 use rayon::prelude::*;
 
 use evidence::Reach;
-pub use evidence::{Evidence, Habit, Test, TestFile};
+pub use evidence::{Evidence, Habit, Test, TestFile, invert};
 
 #[derive(Debug, Clone, Default)]
 #[cfg_attr(feature = "nif", derive(rustler::NifMap))]
 pub struct Candidate {
     pub key: u32,
+    /// The position of its own file among the evidence's sources.
+    pub source: Option<u32>,
     /// The same for all mutants of one function. `None` in a module's body.
     pub function: Option<u64>,
     /// Why no switch holds the mutant, if none does.
@@ -36,17 +38,19 @@ pub struct Settings {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(feature = "nif", derive(rustler::NifTaggedEnum))]
 pub enum Step {
+    /// Finds what the mutant changes in these files of the project. The later steps hold if that is
+    /// nothing. Otherwise a patch follows the live ones, and starts with the test files in `first`.
+    Expand { sources: Vec<u32>, first: Vec<u32> },
     /// Each of `groups` runs as one, after `tests`.
     Warm {
         tests: Vec<u32>,
         groups: Vec<Vec<u32>>,
     },
     /// Each of `tests` is compiled without the rest of its file, and then `files` whole.
-    Reload {
-        tests: Vec<u32>,
-        files: Vec<u32>,
-    },
+    Reload { tests: Vec<u32>, files: Vec<u32> },
+    /// The tests in `first` are likely to fail, and go ahead.
     Fresh {
+        first: Vec<u32>,
         tests: Option<Vec<u32>>,
     },
     /// The files in `first` run before the others are compiled.
@@ -86,10 +90,16 @@ pub struct Plan {
     pub infected_by: Vec<u32>,
     /// Test files that a new worker must compile with the mutant on.
     pub recompile: Vec<u32>,
+    /// The modules that a test helper defines may be stale in a live worker.
+    pub fenced: bool,
     pub foregone: Foregone,
     /// What forced the last step.
     pub cause: Option<Cause>,
 }
+
+/// How many tests, and how slow, may run twice for the chance to spare the whole suite.
+const FIRST_TESTS: usize = 100;
+const FIRST_US: u64 = 20_000;
 
 pub fn plan(candidates: &[Candidate], evidence: &Evidence, settings: Settings) -> Vec<Plan> {
     let reach = evidence.by_mutant();
@@ -190,13 +200,14 @@ impl<'a> Planner<'a> {
         self.patch(covered_by, cause("no switch fits", why))
     }
 
-    fn patch(&self, covered_by: Vec<u32>, cause: Option<Cause>) -> Plan {
-        let mut first = if self.ordered {
-            vec![]
-        } else {
-            self.files_of(&covered_by)
-        };
+    fn first_files(&self, covered_by: &[u32]) -> Vec<u32> {
+        let mut first = self.files_of(if self.ordered { &[] } else { covered_by });
         first.sort_by_key(|&file| self.evidence.files[file as usize].size);
+        first
+    }
+
+    fn patch(&self, covered_by: Vec<u32>, cause: Option<Cause>) -> Plan {
+        let first = self.first_files(&covered_by);
         let steps = vec![Step::Patch { first, files: None }];
         Plan {
             steps,
@@ -217,10 +228,21 @@ impl<'a> Planner<'a> {
             return self.compile_time();
         } else if reach.fatal {
             return foregone(Foregone::BreaksBuild, covered_by);
-        } else if reach.built && !reach.inert {
+        } else if reach.untraced || reach.sources.iter().any(|&s| Some(s) == candidate.source) {
             let cause = cause("the project's compile", "runs the mutated code");
             return self.patch(covered_by, cause);
-        } else if reach.breaking {
+        }
+        let mut plan = self.after_build(candidate, reach, covered_by);
+        if !reach.sources.is_empty() {
+            let (sources, first) = (reach.sources.clone(), self.first_files(&plan.covered_by));
+            plan.steps.insert(0, Step::Expand { sources, first });
+        }
+        plan
+    }
+
+    /// The plan for a mutant that leaves the project's build as it is.
+    fn after_build(&self, candidate: &Candidate, reach: &Reach, covered_by: Vec<u32>) -> Plan {
+        if reach.breaking {
             return foregone(Foregone::BreaksTests, covered_by);
         }
         let ran = reach.built || reach.is_tested();
@@ -237,10 +259,20 @@ impl<'a> Planner<'a> {
             )
         };
         if let Some(cause) = self.built_earlier(reach) {
-            plan.steps.push(Step::Fresh { tests: None });
+            plan.steps.push(self.whole_suite(reach));
             plan.cause = Some(cause);
         } else if reach.is_tested() {
             self.live_steps(candidate, reach, &mut plan);
+            if reach.helper {
+                plan.steps
+                    .retain(|step| !matches!(step, Step::Fresh { .. }));
+                plan.steps.push(self.whole_suite(reach));
+                plan.cause = cause(
+                    "a module of test_helper.exs",
+                    "runs the mutated code as it compiles",
+                );
+                plan.fenced = true;
+            }
         }
         if let (files, Some(test)) = &self.blind {
             let files = Some(files.clone()).filter(|files| !self.ordered && !files.is_empty());
@@ -257,6 +289,22 @@ impl<'a> Planner<'a> {
             plan.cause = self.blame(*test, why);
         }
         plan
+    }
+
+    /// A test that leaves nothing behind may go first, unless it might fill a cache for another.
+    fn whole_suite(&self, reach: &Reach) -> Step {
+        let alone = |test: &u32| {
+            let test = self.test(*test);
+            test.habit == Habit::Clean && test.group.is_none() && test.us < FIRST_US
+        };
+        let mut first: Vec<u32> = reach.tests.iter().copied().filter(alone).collect();
+        first.sort_by_key(|&test| self.test(test).us);
+        first.truncate(if self.ordered || reach.lost.is_some() {
+            0
+        } else {
+            FIRST_TESTS
+        });
+        Step::Fresh { first, tests: None }
     }
 
     fn recompile(&self, reach: &Reach) -> Vec<u32> {
@@ -360,6 +408,7 @@ impl<'a> Planner<'a> {
             let stands_alone = !self.ordered && unrepeatable.is_empty() && slow.iter().all(once);
             plan.cause = self.blame(test, self.test(test).habit.describe());
             plan.steps.push(Step::Fresh {
+                first: vec![],
                 tests: stands_alone.then_some(slow),
             });
         }

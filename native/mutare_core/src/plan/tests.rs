@@ -43,6 +43,7 @@ fn evidence(tests: Vec<Test>) -> Evidence {
 fn plan_with(evidence: &Evidence, exact: bool, settings: Settings) -> Plan {
     let candidate = Candidate {
         key: 7,
+        source: Some(0),
         function: Some(1),
         unhosted: None,
         exact,
@@ -52,6 +53,11 @@ fn plan_with(evidence: &Evidence, exact: bool, settings: Settings) -> Plan {
 
 fn steps(evidence: &Evidence) -> Vec<Step> {
     plan_with(evidence, false, Settings::default()).steps
+}
+
+fn fresh(first: &[u32], tests: Option<Vec<u32>>) -> Step {
+    let first = first.to_vec();
+    Step::Fresh { first, tests }
 }
 
 fn warm(tests: &[u32]) -> Step {
@@ -130,37 +136,30 @@ fn a_file_that_compiles_the_mutant_in_never_runs_warm() {
 #[test]
 fn code_that_ran_at_boot_or_only_once_takes_the_whole_suite_on_a_new_worker() {
     let boot = Evidence {
-        boot: vec![1],
+        boot: vec![7],
         ..evidence(vec![test(0, 1, Habit::Clean)])
     };
     let cached = evidence(vec![Test {
         lost: vec![1],
         ..test(0, 1, Habit::Clean)
     }]);
-    assert_eq!(steps(&boot), [Step::Fresh { tests: None }]);
-    assert_eq!(steps(&cached), [Step::Fresh { tests: None }]);
+    assert_eq!(steps(&boot), [fresh(&[0], None)]);
+    assert_eq!(steps(&cached), [fresh(&[], None)]);
 }
 
 #[test]
 fn a_test_that_passes_once_runs_alone_unless_another_needs_its_neighbours() {
     let mut seen = evidence(vec![test(0, 1, Habit::Clean), test(0, 2, Habit::Once)]);
-    assert_eq!(
-        steps(&seen),
-        [
-            warm(&[0]),
-            Step::Fresh {
-                tests: Some(vec![1])
-            }
-        ]
-    );
+    assert_eq!(steps(&seen), [warm(&[0]), fresh(&[], Some(vec![1]))]);
     seen.tests.push(bystander(1, Habit::Needy));
-    assert_eq!(steps(&seen), [warm(&[0]), Step::Fresh { tests: None }]);
+    assert_eq!(steps(&seen), [warm(&[0]), fresh(&[], None)]);
 }
 
 #[test]
-fn code_that_the_project_compiles_with_is_patched_if_tests_reach_it_too() {
+fn code_that_changes_its_own_files_compile_is_patched_if_tests_reach_it_too() {
     let reached = Evidence {
         built: vec![7],
+        sources: vec![vec![7]],
         ..evidence(vec![test(1, 1, Habit::Clean)])
     };
     assert_eq!(
@@ -173,6 +172,7 @@ fn code_that_the_project_compiles_with_is_patched_if_tests_reach_it_too() {
 
     let only_built = Evidence {
         built: vec![7],
+        untraced: vec![7],
         ..evidence(vec![])
     };
     let plan = plan_with(&only_built, false, Settings::default());
@@ -226,8 +226,35 @@ fn a_change_within_one_test_leaves_the_rest_of_its_file_warm() {
 fn a_build_that_the_mutant_leaves_alone_needs_no_patch() {
     let seen = Evidence {
         built: vec![7],
-        inert: vec![7],
         ..evidence(vec![test(0, 1, Habit::Clean)])
     };
     assert_eq!(steps(&seen), [warm(&[0])]);
+}
+
+#[test]
+fn another_file_that_the_mutant_may_change_is_expanded_before_the_live_steps() {
+    let seen = Evidence {
+        built: vec![7],
+        sources: vec![vec![], vec![7]],
+        ..evidence(vec![test(1, 1, Habit::Clean)])
+    };
+    let (sources, first) = (vec![1], vec![1]);
+    assert_eq!(steps(&seen), [Step::Expand { sources, first }, warm(&[0])]);
+}
+
+#[test]
+fn a_helpers_module_is_fenced_off_and_a_survivor_faces_a_new_worker() {
+    let seen = Evidence {
+        helper: vec![7],
+        ..evidence(vec![test(0, 1, Habit::Clean)])
+    };
+    let plan = plan_with(&seen, false, Settings::default());
+    assert_eq!(plan.steps, [warm(&[0]), fresh(&[0], None)]);
+    assert!(plan.fenced);
+}
+
+#[test]
+fn inverting_lists_keeps_their_order() {
+    let positions = invert(&[vec![4, 5], vec![], vec![5]]);
+    assert_eq!(positions, [(4, vec![0]), (5, vec![0, 2])].into());
 }
