@@ -2,6 +2,7 @@
 
 Code.require_file("support/floor.exs", __DIR__)
 Code.require_file("support/memory.exs", __DIR__)
+Code.require_file("support/warm.exs", __DIR__)
 
 defmodule Bench do
   @mutare Path.expand("..", __DIR__)
@@ -29,10 +30,18 @@ defmodule Bench do
 
     json = Path.expand("#{name}.json", options[:keep] || Path.join(@mutare, "_build/bench"))
     File.rm_rf!(Path.join(root, "_build/mutare"))
-    command = ["mutare", root, "--quiet", "--report", "json:#{json}" | passed]
-    {{us, _}, memory} = Bench.Memory.peak(fn -> :timer.tc(&mix!/3, [@mutare, command, "dev"]) end)
+    File.mkdir_p!(Path.dirname(json))
+    events = json <> "l"
+    command = ["mutare", root, "--quiet", "--report", "json:#{json}", "--events", events | passed]
+    run = fn -> Bench.Memory.peak(fn -> :timer.tc(&mix!/3, [@mutare, command, "dev"]) end) end
+    {{{us, _}, memory}, warm, warm_us} = Bench.Warm.measure(events, run)
 
     print(name, json |> File.read!() |> JSON.decode!(), floor, us, memory)
+    ratio = decimal(warm * 1.0e6 / warm_us / floor)
+
+    IO.puts(
+      "  warm lane alone: #{warm} mutants by #{seconds(warm_us)}, #{ratio} times the floor\n"
+    )
   end
 
   defp print(name, %{"config" => config, "files" => files}, floor, us, memory) do
@@ -55,8 +64,6 @@ defmodule Bench do
     for {lane, members} <- Enum.group_by(decided, & &1["lane"]) do
       IO.puts("  #{String.pad_trailing(lane || "no lane", 9)} #{lane_figures(members)}")
     end
-
-    IO.puts("")
   end
 
   defp lane_figures(mutants) do

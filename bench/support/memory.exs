@@ -2,10 +2,11 @@ defmodule Bench.Memory do
   @moduledoc "Peak resident memory of the processes that this VM starts, sampled from Linux's /proc."
 
   @every_ms 200
+  @parts 6
 
   @doc "Calls `fun`, and returns its result with the peaks in kB."
   def peak(fun) do
-    sampler = Task.async(fn -> sample(%{total: 0, vms: %{}}, %{}) end)
+    sampler = Task.async(fn -> sample(%{total: 0, vms: %{}, series: []}, %{}) end)
     result = fun.()
     send(sampler.pid, :stop)
     {result, Task.await(sampler)}
@@ -13,9 +14,12 @@ defmodule Bench.Memory do
 
   def describe(%{total: 0}), do: "not measured, as that needs Linux's /proc"
 
-  def describe(%{total: total, vms: vms}) do
+  def describe(%{total: total, vms: vms, series: series}) do
+    parts = series |> Enum.reverse() |> Enum.chunk_every(ceil(length(series) / @parts))
     roles = for {role, kb} <- Enum.sort(vms), do: "#{role} #{div(kb, 1024)} MB"
-    "#{div(total, 1024)} MB in all; largest VM: #{Enum.join(roles, ", ")}"
+
+    "#{div(total, 1024)} MB in all; largest VM: #{Enum.join(roles, ", ")}; " <>
+      "largest worker over time: #{Enum.map_join(parts, ", ", &div(Enum.max(&1), 1024))} MB"
   end
 
   defp sample(peaks, parents) do
@@ -29,7 +33,16 @@ defmodule Bench.Memory do
         vms -> Map.merge(vms, %{role(pid) => field(status, "VmHWM")}, fn _, a, b -> max(a, b) end)
       end
 
-    peaks = %{total: max(peaks.total, total), vms: vms}
+    now =
+      for {pid, "Name:\tbeam" <> _ = status} <- processes,
+          role(pid) != "command",
+          do: field(status, "VmRSS")
+
+    peaks = %{
+      total: max(peaks.total, total),
+      vms: vms,
+      series: [Enum.max([0 | now]) | peaks.series]
+    }
 
     receive do
       :stop -> peaks

@@ -59,15 +59,15 @@ defmodule Mutare.Worker.State.Files do
         ],
         String.starts_with?(real <> "/", state.real <> "/"),
         name = String.replace_prefix(real, state.real, ""),
-        not in_tmp_dir?(name),
+        not in_scratch?(name),
         uniq: true,
         do: name
   end
 
-  defp in_tmp_dir?(name) when name in ["", "/"], do: false
+  defp in_scratch?(name) when name in ["", "/"], do: false
 
-  defp in_tmp_dir?(name),
-    do: tmp_dir?(Path.dirname(name), Path.basename(name)) or in_tmp_dir?(Path.dirname(name))
+  defp in_scratch?(name),
+    do: scratch?(Path.dirname(name), Path.basename(name)) or in_scratch?(Path.dirname(name))
 
   defp reread(name, files, state) do
     files =
@@ -89,7 +89,7 @@ defmodule Mutare.Worker.State.Files do
     children =
       with {:ok, children} <- :prim_file.list_dir(path), do: Enum.map(children, &to_string/1)
 
-    children = if is_list(children), do: Enum.reject(children, &tmp_dir?(name, &1)), else: []
+    children = if is_list(children), do: Enum.reject(children, &scratch?(name, &1)), else: []
     [{name, :directory} | Enum.flat_map(children, &walk(state, "#{path}/#{&1}", "#{name}/#{&1}"))]
   end
 
@@ -108,8 +108,10 @@ defmodule Mutare.Worker.State.Files do
   defp content(path, %{size: size}) when size < 1_000_000, do: :prim_file.read_file(path)
   defp content(_path, stat), do: {:large, stat.size, stat.mtime}
 
-  # ExUnit empties a test's `tmp_dir` before the test, so what is left there reaches no one.
-  defp tmp_dir?(parent, child) do
+  # What is left in Mix's locks reaches no test, and ExUnit empties a `tmp_dir` before its test.
+  defp scratch?("/tmp", "mix_" <> name), do: String.starts_with?(name, ["lock_", "pubsub_"])
+
+  defp scratch?(parent, child) do
     String.ends_with?(parent, "/tmp") and
       function_exported?(String.to_existing_atom("Elixir." <> child), :__ex_unit__, 0)
   rescue
