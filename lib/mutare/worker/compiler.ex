@@ -14,7 +14,14 @@ defmodule Mutare.Worker.Compiler do
   @type beams :: [{module(), binary()}]
   @type outcome :: {:ok, [{Path.t(), module(), binary()}]} | {:error, [map()]}
 
-  @quick [:no_ssa_opt, :no_bool_opt, :no_share_opt, :no_throw_opt, :no_bsm_opt, :no_postopt]
+  # Of the SSA optimiser only the removal of dead code stays. With `:no_ssa_opt`, OTP 28 can give a
+  # variable that leaves a `case` the value of an unused one.
+  @ssa_passes ~w(alias bc_size bs_create_bin bs_ensure bs_puts bsm bsm_shortcut coalesce_phis cse
+                 dead destructive_update element float get_tuple_element merge_blocks merge_updates
+                 ne no_reuse ranges record redundant_br sink split_blocks sw tail_literals tail_phis
+                 try tuple_size type_continue type_finish type_start unfold_literals update_tuple)
+  @quick ~w(no_module_opt no_bool_opt no_share_opt no_throw_opt no_bsm_opt no_postopt)a ++
+           Enum.map(@ssa_passes, &:"no_ssa_opt_#{&1}")
 
   @doc "Compiles `files` together. `each_module` and a throw keep the verifier out on any Elixir."
   @spec run([Path.t()], (list(), keyword() -> term())) :: outcome()

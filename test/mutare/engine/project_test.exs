@@ -142,4 +142,20 @@ defmodule Mutare.Engine.ProjectTest do
 
     assert Enum.sort(found) == [{"<=", :unnoticed, [0]}, {">", :never, []}]
   end
+
+  test "the quick compile keeps a bound variable apart from an unused one", %{root: root} do
+    write!(root, [
+      {"lib/sums.ex",
+       "defmodule Sums do\n  def text(n), do: ~s(sum \#{n + 1}) #=> killed warm\nend\n"},
+      {"test/sums_test.exs",
+       tests("SumsTest", """
+       test "text" do
+         assert <<"sum ", _rest::binary>> = text = Sums.text(1)
+         assert "sum 2" == Function.identity(text)
+       end
+       """)}
+    ])
+
+    assert_verdicts(root)
+  end
 end
