@@ -148,7 +148,7 @@ defmodule Mutare.Engine.Lanes do
   defp live(slot, setup, job, request) do
     case warm_worker(slot, setup, 2) do
       {:ok, slot} ->
-        case Slot.call(slot, Fence, :around, [job[:fence] || [], request]) do
+        case Slot.call(slot, Bench, :serve, [job[:fence] || [], request]) do
           {:died, _} = death -> {death, Slot.retire(slot)}
           {{:spoiled, _} = verdict, _worn?} -> {verdict, Slot.retire(slot)}
           {verdict, worn?} -> {verdict, if(worn?, do: Slot.retire(slot), else: slot)}

@@ -34,6 +34,7 @@ defmodule Mutare.Worker.Bench do
   @flaky_runs 16
   # Nor is one that failed after waiting this long.
   @long_wait_ms 300
+  @most_code_growth 1.3
 
   @doc "`resting` are switches to turn off, as they were probing."
   @spec setup([test()], limits(), [atom()], [Runner.id()]) :: :ok
@@ -81,6 +82,21 @@ defmodule Mutare.Worker.Bench do
     # A reduction takes far less than a microsecond.
     more = %{work: 10 * work, cpu_ms: div(work, 1000), clock_us: work}
     Mutare.Worker.Cost.add(get().limits.least.patient, more)
+  end
+
+  @doc "Applies a live lane's function inside `fence`. Also tells whether to replace the worker."
+  @spec serve(Fence.t(), {module(), atom(), list()}) :: {term(), replace? :: boolean()}
+  def serve(fence, {module, function, args}) do
+    outcome = Fence.around(fence, fn -> apply(module, function, args) end)
+    {outcome, worn?() or aged?()}
+  end
+
+  # Each compile leaves entries in the VM's tables of code, and each load copies those tables.
+  defp aged? do
+    atoms = :erlang.system_info(:atom_count)
+
+    Process.put({__MODULE__, :atoms}, atoms) != atoms and
+      :erlang.memory(:code) > @most_code_growth * once(:code, fn -> :erlang.memory(:code) end)
   end
 
   @doc "Runs `fun` with `switch` on, or with none for `nil`, and then undoes what it left."

@@ -31,7 +31,7 @@ defmodule Mutare.Worker.Boot do
           files: [Path.t()]
         }
 
-  @unit "boot"
+  @unit "(boot)"
 
   @spec start(options()) ::
           {:ok, info()}

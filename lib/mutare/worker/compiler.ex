@@ -196,21 +196,21 @@ defmodule Mutare.Worker.Compiler do
   @doc "Loads `beams` in place of any earlier versions."
   @spec load(beams()) :: :ok
   def load(beams) do
-    unload(for {module, _} <- beams, do: module)
+    purge(Keyword.keys(beams))
 
     with {:error, _on_load} <- :code.atomic_load(for {m, beam} <- beams, do: {m, ~c"", beam}) do
       Enum.each(beams, fn {module, beam} -> :code.load_binary(module, ~c"", beam) end)
     end
+
+    purge(Keyword.keys(beams))
   end
 
   @spec unload([module()]) :: :ok
   def unload(modules) do
-    for module <- modules, :erlang.module_loaded(module) do
-      :code.purge(module)
-      :code.delete(module)
-    end
-
-    for module <- modules, :erlang.check_old_code(module), do: :code.purge(module)
-    :ok
+    purge(modules)
+    for module <- modules, :erlang.module_loaded(module), do: :code.delete(module)
+    purge(modules)
   end
+
+  defp purge(modules), do: Enum.each(modules, &(:erlang.check_old_code(&1) and :code.purge(&1)))
 end

@@ -9,13 +9,14 @@ defmodule Mutare.Worker.Fence do
   # Tests that pass beyond the fence are given this long, in the hope of a failure within it.
   @patience_us 300_000
 
-  @doc "Applies a lane's function, unless a test gets beyond the fence."
-  @spec around(t(), {module(), atom(), list()}) :: term() | {{:fenced, term()}, boolean()}
-  def around(fence, {module, function, args}) do
+  @doc "Runs a lane, unless a test gets beyond the fence."
+  @spec around(t(), (-> outcome)) :: outcome | {:fenced, Mutare.Worker.Runner.id() | nil}
+        when outcome: var
+  def around(fence, lane) do
     Process.put(__MODULE__, {Enum.flat_map(fence, &counted/1), @patience_us})
-    apply(module, function, args)
+    lane.()
   catch
-    {__MODULE__, result} -> {{:fenced, culprit(result)}, Mutare.Worker.Bench.worn?()}
+    {__MODULE__, result} -> {:fenced, culprit(result)}
   after
     Process.delete(__MODULE__)
   end

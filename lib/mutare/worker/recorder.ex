@@ -3,7 +3,7 @@ defmodule Mutare.Worker.Recorder do
   # Records the calls that a compile makes into the project, and the mutants that each reaches, so
   # that `Mutare.Worker.Replay` can tell whether a mutant would change that compile.
 
-  alias Mutare.Worker.{Digest, Outline}
+  alias Mutare.Worker.Transcript
 
   @typedoc """
   An outermost call. `request` is `nil` where there is nothing to replay. `within` is the module,
@@ -25,8 +25,6 @@ defmodule Mutare.Worker.Recorder do
   @table :mutare_recorders
   @attribute_writes [put_attribute: 3, delete_attribute: 2, register_attribute: 3]
   @with_outcome [{:_, [], [{:exception_trace}, {:message, {:caller_line}}]}]
-  # Larger arguments cost more to pass around than the compile that they might save.
-  @most_bytes 2_000_000
 
   @spec start([module()]) :: :ok
   def start(modules) do
@@ -65,9 +63,7 @@ defmodule Mutare.Worker.Recorder do
   def attach(path) do
     if :ets.whereis(@table) != :undefined and Process.get(:mutare_recorded) == nil do
       :erlang.trace(self(), false, [:all])
-      state = %{path: path, depth: 0, open: nil, asked: nil, line: nil}
-      state = Map.merge(state, %{calls: [], loose: %{}, used: %{}})
-      recorder = spawn(fn -> loop(state) end)
+      recorder = spawn(Transcript, :follow, [path])
       :ets.insert(@table, {path, recorder})
       :erlang.trace(self(), true, [:call, {:tracer, recorder}])
       Process.put(:mutare_recorded, path)
@@ -108,99 +104,6 @@ defmodule Mutare.Worker.Recorder do
     end
   end
 
-  defp loop(state) do
-    receive do
-      {:trace, _, :call, call} ->
-        loop(called(call, state))
-
-      {:trace, _, :call, call, caller} ->
-        loop(
-          called(
-            call,
-            if(state.open, do: state, else: %{state | line: line(call, caller, state)})
-          )
-        )
-
-      {:trace, _, :return_from, _, value} ->
-        loop(ended({:ok, value}, state))
-
-      {:trace, _, :exception_from, _, _} ->
-        loop(ended(:raised, state))
-
-      {:finish, from, ref} ->
-        send(from, {ref, state.path, %{calls: calls(state), used: Map.keys(state.used)}})
-    end
-  end
-
-  # Code that a macro wrote may name the macro's file.
-  defp line({_, _, [{line, _, %Macro.Env{}} | _]}, _caller, _state), do: line
-
-  defp line(_call, {_, _, _, {file, line}}, state),
-    do: if(String.ends_with?(state.path, to_string(file)), do: line)
-
-  defp line(_call, _unknown, _state), do: nil
-
-  defp called({:mutare_rt, :noted, [base, numbers]}, %{depth: 0} = state),
-    do: put_in(state.loose[{base, numbers}], true)
-
-  defp called({:mutare_rt, :noted, [base, numbers]}, state),
-    do: put_in(state.open.hits[{base, numbers}], true)
-
-  defp called({:mutare_tape, :ask, [function, args]}, state),
-    do: %{state | asked: {function, args}}
-
-  # A write that does not go through the tape cannot be replayed.
-  defp called({Module, _, _}, %{asked: nil, open: %{}} = state), do: put_in(state.open.tape, nil)
-  defp called({Module, _, _}, state), do: state
-
-  defp called({module, name, args} = call, state) do
-    open = state.open || %{call: call, line: state.line, hits: %{}, tape: []}
-    used = Map.put(state.used, {module, name, length(args)}, true)
-    %{state | depth: state.depth + 1, open: open, used: used}
-  end
-
-  defp ended(outcome, %{asked: {function, args}} = state) do
-    case {outcome, %{state | asked: nil}} do
-      {_, %{open: nil} = state} ->
-        state
-
-      {{:ok, answer}, state} ->
-        update_in(state.open.tape, &(&1 && [{function, args, answer} | &1]))
-
-      {:raised, state} ->
-        put_in(state.open.tape, nil)
-    end
-  end
-
-  defp ended(outcome, %{depth: 1, open: open} = state) do
-    calls = if open.hits == %{}, do: state.calls, else: [close(open, outcome) | state.calls]
-    %{state | depth: 0, open: nil, calls: calls}
-  end
-
-  defp ended(_outcome, state), do: %{state | depth: state.depth - 1}
-
-  defp close(%{tape: tape, call: {module, name, args}} = open, {:ok, value}) when tape != nil do
-    call = {module, name, Enum.map(args, &detach/1)}
-    request = :erlang.term_to_binary({call, Enum.reverse(tape)})
-    request = if byte_size(request) < @most_bytes, do: request
-
-    {name, %{unreplayable(open) | request: request, result: Digest.across_vms(value)},
-     examples?(value)}
-  end
-
-  defp close(open, _outcome), do: {nil, unreplayable(open), false}
-
-  defp unreplayable(%{call: {_, name, args}} = open),
-    do: %{opaque(open.hits) | within: within(name, args), line: open.line}
-
-  defp opaque(hits) do
-    hd(
-      unrecorded(
-        Enum.flat_map(Map.keys(hits), fn {base, numbers} -> :mutare_rt.keys(base, numbers) end)
-      )
-    )
-  end
-
   @doc "Stands for whatever reached the mutants `keys` outside any recorded call."
   @spec unrecorded([:mutare_rt.key()] | nil) :: [call()]
   def unrecorded(nil), do: []
@@ -210,37 +113,7 @@ defmodule Mutare.Worker.Recorder do
       %{request: nil, result: nil, keys: :lists.usort(keys), within: nil, line: nil, use: :code}
     ]
 
-  # The processes and tracers that an environment names are gone by the time of a replay.
-  defp detach(%Macro.Env{} = env), do: %{env | lexical_tracker: nil, tracers: []}
-  defp detach({line, state, %Macro.Env{} = env}), do: {line, state, detach(env)}
-  defp detach(arg), do: arg
-
-  # A macro's first argument is what `__CALLER__` is made from.
-  defp within(name, [{_line, _state, %Macro.Env{module: module} = env} | _]) when module != nil do
-    if String.starts_with?(Atom.to_string(name), "MACRO-"),
-      do: {module, env.function && elem(env.function, 0)}
-  end
-
-  defp within(_name, _args), do: nil
-
   @doc "Whether a value is text that could hold, or end, a doctest."
   @spec examples?(term()) :: boolean()
   def examples?(value), do: is_binary(value) and value =~ ~r/^\s*iex(\(.*\))?>/m
-
-  defp calls(%{calls: [], loose: loose}) when loose == %{}, do: []
-
-  defp calls(state) do
-    outline = Outline.read(state.path)
-
-    calls =
-      for {name, call, examples?} <- Enum.reverse(state.calls), uniq: true do
-        cond do
-          outline.rescues? -> %{call | use: :rescued}
-          name in outline.doc_calls and not examples? -> %{call | use: :doc}
-          true -> call
-        end
-      end
-
-    if state.loose == %{}, do: calls, else: [opaque(state.loose) | calls]
-  end
 end

@@ -51,27 +51,27 @@ defmodule Mutare.Worker.Replay do
   end
 
   @spec run(:mutare_rt.switch(), [non_neg_integer()]) ::
-          {outcome() | :unknown, worn? :: boolean()}
+          outcome() | :unknown
   def run(switch, indexes) do
     calls = for index <- indexes, do: elem(:persistent_term.get(@calls), index)
     limit = Bench.limit_for(calls |> Enum.map(& &1.work) |> Enum.max())
 
     case Bench.attempt(switch, fn -> watch(fn -> compare(calls, %{}) end, limit) end) do
-      {{:ok, outcome}, leftovers} when leftovers == %{} -> {outcome, Bench.worn?()}
-      {{:endless, file}, _} -> {{:stale, %{}, file}, Bench.worn?()}
-      _ -> {:unknown, Bench.worn?()}
+      {{:ok, outcome}, leftovers} when leftovers == %{} -> outcome
+      {{:endless, {stale, file}}, _} -> {:stale, stale, file}
+      _ -> :unknown
     end
   end
 
   defp watch(fun, limit) do
-    case Watch.run(fun, limit, nil, fn file, _ -> {file, limit} end) do
-      {{:breach, kind, pid, ref}, file} ->
+    case Watch.run(fun, limit, nil, fn place, _ -> {place, limit} end) do
+      {{:breach, kind, pid, ref}, place} ->
         Process.exit(pid, :kill)
 
         receive do: ({:DOWN, ^ref, _, _, _} ->
-                       {if(kind == :work and file, do: :endless, else: :exit), file})
+                       {if(kind == :work and place, do: :endless, else: :exit), place})
 
-      {outcome, _file} ->
+      {outcome, _place} ->
         outcome
     end
   end
@@ -85,6 +85,8 @@ defmodule Mutare.Worker.Replay do
        do: compare(rest, stale)
 
   defp compare([call | rest], stale) do
+    send(Mutare.Worker, {:event, {stale, call.file}})
+
     case judge(call, map_size(stale) >= @most_changes and call.place != call.file) do
       :same -> compare(rest, stale)
       :changed -> compare(rest, Map.put(stale, call.place, call.line))
@@ -97,7 +99,6 @@ defmodule Mutare.Worker.Replay do
   defp judge(%{request: {_, []}}, true), do: :changed
 
   defp judge(call, _enough?) do
-    send(Mutare.Worker, {:event, call.file})
     _ = :mutare_rt.ran?()
 
     case perform(call.request) do

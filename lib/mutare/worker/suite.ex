@@ -139,9 +139,13 @@ defmodule Mutare.Worker.Suite do
   @spec substitute(substitutes()) :: :ok
   def substitute({_kind, modules, beams} = substitutes) do
     reinstate(&(&2 == :whole and &1 not in modules))
-    Compiler.unload(modules)
-    Compiler.load(beams)
+    swap(modules, beams)
     mark_replaced(substitutes)
+  end
+
+  defp swap(modules, beams) do
+    Compiler.unload(modules -- Keyword.keys(beams))
+    Compiler.load(beams)
   end
 
   @doc "Takes note of substitutes that a compile of `path` has just loaded."
@@ -166,15 +170,13 @@ defmodule Mutare.Worker.Suite do
         :ok
 
       modules ->
-        Compiler.unload(modules)
-
-        Compiler.load(
+        beams =
           for {_, unit} <- get().units,
               {module, _} = beam <- unit.beams,
               module in modules,
-              uniq: true,
               do: beam
-        )
+
+        swap(modules, Enum.uniq_by(beams, &elem(&1, 0)))
 
         put(%{get() | replaced: Map.drop(get().replaced, modules)})
     end

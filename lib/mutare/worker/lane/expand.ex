@@ -9,11 +9,11 @@ defmodule Mutare.Worker.Lane.Expand do
 
   @doc "`files` are the path and app of each file."
   @spec run(:mutare_rt.switch(), [{Path.t(), map()}], Watch.cost()) ::
-          {outcome(), worn? :: boolean()}
+          outcome()
   def run(switch, files, limit) do
     # What broke under the last mutant tends to break again.
     files = Enum.sort_by(files, &(&1 != Process.get(__MODULE__)))
-    {Enum.reduce_while(files, {:changed, []}, &step(switch, &1, &2, limit)), Bench.worn?()}
+    Enum.reduce_while(files, {:changed, []}, &step(switch, &1, &2, limit))
   end
 
   defp step(switch, file, {:changed, changed}, limit) do

@@ -20,7 +20,7 @@ defmodule Mutare.Worker.Lane.Reload do
           [non_neg_integer()],
           [{Path.t(), non_neg_integer() | nil}],
           Watch.cost()
-        ) :: {Bench.verdict(), worn? :: boolean()}
+        ) :: Bench.verdict()
   def run(switch, tests, files, limit) do
     _ = :mutare_rt.ran?()
     paths = files |> Enum.map(&elem(&1, 0)) |> Enum.sort_by(&rank/1)
@@ -29,7 +29,7 @@ defmodule Mutare.Worker.Lane.Reload do
     likely = for test <- Enum.sort_by(likely, &rank(&1.id)), do: {test.file, {:tests, [test.id]}}
     wholes = for path <- paths, do: {path, :whole}
     pieces = likely ++ slices(Enum.filter(files, &sliceable?(elem(&1, 0)))) ++ excerpts(rest, 2)
-    {hunt(switch, pieces ++ wholes, limit), Bench.worn?()}
+    hunt(switch, pieces ++ wholes, limit)
   end
 
   defp killers, do: Process.get(__MODULE__, [])

@@ -17,14 +17,14 @@ defmodule Mutare.Worker.Lane.Warm do
 
   @doc "`tests` run in growing batches, and then each of `groups` as one."
   @spec run(:mutare_rt.switch(), [non_neg_integer()], [[non_neg_integer()]]) ::
-          {Bench.verdict(), worn? :: boolean()}
+          Bench.verdict()
   def run(switch, tests, groups) do
     Suite.reinstate()
     _ = :mutare_rt.ran?()
     tests = tests |> Enum.map(&Bench.test/1) |> killers_first()
     groups = for group <- groups, do: Enum.map(group, &Bench.test(&1).id)
     state = %{switch: switch, pace: :quick, suspects: [], doubt: nil}
-    {hunt(batches(tests, 1) ++ groups, state), Bench.worn?()}
+    hunt(batches(tests, 1) ++ groups, state)
   end
 
   @doc """
@@ -32,7 +32,7 @@ defmodule Mutare.Worker.Lane.Warm do
   before it runs with the mutant on.
   """
   @spec run_carefully(:mutare_rt.switch(), [non_neg_integer()], Runner.id() | nil) ::
-          {Bench.verdict(), worn? :: boolean()}
+          Bench.verdict()
   def run_carefully(switch, tests, suspect) do
     Suite.reinstate()
     ids = for index <- tests, test = Bench.test(index), test.habit != :flaky, do: test.id
@@ -42,7 +42,8 @@ defmodule Mutare.Worker.Lane.Warm do
       |> Enum.sort_by(&(&1 != suspect))
       |> Enum.find_value(fn id -> careful(switch, id) end)
 
-    {verdict || {:doubt, suspect, "spoils the worker that runs it"}, true}
+    Bench.wear()
+    verdict || {:doubt, suspect, "spoils the worker that runs it"}
   end
 
   defp careful(switch, id) do
