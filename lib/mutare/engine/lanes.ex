@@ -69,9 +69,14 @@ defmodule Mutare.Engine.Lanes do
     args = [job.switch, Enum.map(step.sources, &elem(setup.sources, &1)), setup.patch_limit]
 
     case live(slot, setup, job, {Lane.Expand, :run, args}) do
-      {{:poisoned, message}, slot} -> {{:poisoned, brief(setup.recipe, message)}, slot}
-      {{:died, _}, slot} -> {:unknown, slot}
-      decided -> decided
+      {{:changed, found, "" <> error}, slot} ->
+        {{:changed, found, brief(setup.recipe, error)}, slot}
+
+      {{:died, _}, slot} ->
+        {:unknown, slot}
+
+      decided ->
+        decided
     end
   end
 
@@ -205,7 +210,9 @@ defmodule Mutare.Engine.Lanes do
         other -> ended(other)
       end
 
-    {outcome, Slot.retire(slot)}
+    if outcome == :tainted,
+      do: fresh(slot, setup, switches, stale, %{step | first: []}),
+      else: {outcome, Slot.retire(slot)}
   end
 
   defp plain(slot, recipe, bench, {patch, kept}, batches) do

@@ -10,7 +10,7 @@ defmodule Mutare.Engine.Replays do
   the tests; `:fatal` and `:breaking` raise there. Under a place are those that may change it.
   """
   @type findings :: %{(atom() | place()) => [pos_integer()]}
-  @typedoc "`:helper` is a module that the boot defines, and that only running tests call."
+  @typedoc "`:helper` is a function that the boot defines, in a module that only running tests call."
   @type place ::
           {:source, Path.t() | nil} | :boot | :helper | Path.t() | Worker.Runner.id()
 
@@ -81,9 +81,15 @@ defmodule Mutare.Engine.Replays do
   defp calls(metamutant, baseline, tests) do
     docs_read? = Enum.any?(tests, &(:docs in &1.resources))
     files = Map.new(tests, &{&1.id, &1.file})
-    helpers = helpers(baseline, early(metamutant, baseline))
-    helper? = &(&1.within != nil and elem(&1.within, 0) in helpers)
-    {helper, boot} = Enum.split_with(baseline.boot.recording.calls, helper?)
+    helpers = Map.from_keys(helpers(baseline, early(metamutant, baseline)), true)
+    helper? = &match?({module, name} when name != nil and is_map_key(helpers, module), &1.within)
+
+    # Set-up that has been done may look pure, and may do harm if done again. Macros are neither.
+    {helper, boot} =
+      baseline.boot.recording.calls
+      |> Enum.map(&if(&1.within, do: &1, else: %{&1 | request: nil}))
+      |> Enum.split_with(helper?)
+
     sources = for {path, calls} <- metamutant.calls, do: {{:source, path}, calls}
     units = Enum.map(baseline.units, &{&1.path, &1.calls})
 
@@ -100,10 +106,12 @@ defmodule Mutare.Engine.Replays do
   defp stage(_file), do: :replayed
 
   defp conclude({:stale, places, broken}, files) do
+    sources = for {{:source, _}, blame} <- places, uniq: true, do: blame
     places = Map.keys(places)
 
     cond do
-      match?({:source, _}, broken) -> [:fatal]
+      sources == [:raised] or (sources == [] and is_tuple(broken)) -> [:fatal]
+      is_tuple(broken) -> files
       # The tests then compile from another state than the one that was replayed.
       :boot in places -> places ++ Enum.reject(files, &is_tuple/1)
       broken -> [:breaking | places]

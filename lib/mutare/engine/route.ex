@@ -92,12 +92,15 @@ defmodule Mutare.Engine.Route do
   defp cause(:expand, _job, _setup), do: @built
   defp cause(_lane, job, _setup), do: job.cause
 
-  defp advance({:changed, functions}, %{step: {:expand, step}} = job, setup) do
+  defp advance({:changed, functions, error}, %{step: {:expand, step}} = job, setup) do
     {_, plan} = setup.cases[job.key]
 
     cond do
       Enum.any?(functions, &(&1 in setup.early)) ->
         advance(:unknown, job, setup)
+
+      error ->
+        advance({:poisoned, error}, job, setup)
 
       plan.foregone == :breaks_tests or (functions == [] and job.rest == []) ->
         untested(plan)

@@ -15,14 +15,20 @@ defmodule Mutare.Worker.Replay do
           file: place(),
           place: place()
         }
-  @typedoc "The stale places with the line to blame, and any file that no longer compiles."
-  @type outcome :: {:stale, %{place() => non_neg_integer() | nil}, place() | nil}
+  @typedoc """
+  The stale places with the line to blame, and any file that no longer compiles. A project's file
+  that `:raised` is only stale, as it may have been compiled against another stale one.
+  """
+  @type outcome :: {:stale, %{place() => non_neg_integer() | :raised | nil}, place() | nil}
 
   @calls :mutare_calls
   @writes [
     {:ets, :insert, 2},
     {:ets, :insert_new, 2},
+    {:ets, :delete, 1},
     {:ets, :delete, 2},
+    {:ets, :delete_all_objects, 1},
+    {:ets, :take, 2},
     {:ets, :update_counter, 3},
     {:ets, :update_counter, 4},
     {:ets, :update_element, 3},
@@ -32,7 +38,9 @@ defmodule Mutare.Worker.Replay do
     {:atomics, :add, 3},
     {:atomics, :add_get, 3},
     {:counters, :add, 3},
-    {:os, :putenv, 2}
+    {:persistent_term, :erase, 1},
+    {:os, :putenv, 2},
+    {:os, :unsetenv, 1}
   ]
 
   # After this many changed tests the mutant is very likely killed, so the rest count as changed.
@@ -88,10 +96,20 @@ defmodule Mutare.Worker.Replay do
     send(Mutare.Worker, {:event, {stale, call.file}})
 
     case judge(call, map_size(stale) >= @most_changes and call.place != call.file) do
-      :same -> compare(rest, stale)
-      :changed -> compare(rest, Map.put(stale, call.place, call.line))
-      :unknown -> compare(rest, Map.put(stale, call.file, call.line))
-      :raised -> {:stale, stale, call.file}
+      :same ->
+        compare(rest, stale)
+
+      :changed ->
+        compare(rest, Map.put(stale, call.place, call.line))
+
+      :unknown ->
+        compare(rest, Map.put(stale, call.file, call.line))
+
+      :raised when elem(call.file, 0) == :source ->
+        compare(rest, Map.put(stale, call.file, :raised))
+
+      :raised ->
+        {:stale, stale, call.file}
     end
   end
 

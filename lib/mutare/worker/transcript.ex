@@ -37,6 +37,10 @@ defmodule Mutare.Worker.Transcript do
         loop(ended(:raised, state))
 
       {:finish, from, ref} ->
+        # A call may never return, as when a task of the project runs `mix test`.
+        state =
+          if state.open, do: update_in(state.loose, &Map.merge(&1, state.open.hits)), else: state
+
         send(from, {ref, state.path, %{calls: calls(state), used: Map.keys(state.used)}})
     end
   end

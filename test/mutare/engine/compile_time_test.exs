@@ -191,12 +191,12 @@ defmodule Mutare.Engine.CompileTimeTest do
     assert_verdicts(root)
   end
 
-  test "code that the test helper runs to no effect, or to compile a module", %{root: root} do
+  test "code that the test helper runs to set up once, or to compile a module", %{root: root} do
     write!(root, [
       {"lib/sums.ex",
        """
        defmodule Sums do
-         def positive?(n), do: n + 1 > 0 #=> killed warm
+         def ensure(n), do: (if n + 1 > 0 and !Process.whereis(Up), do: Agent.start(fn -> 1 end, name: Up)) && nil #=> killed fresh
          def direct(n), do: n + 1 #=> killed warm
          def both_sides(n), do: n + 1 #=> survived fresh
          defmacro now(name), do: apply(Sums, name, [Application.get_env(:subject, :n, 0)])
@@ -204,7 +204,7 @@ defmodule Mutare.Engine.CompileTimeTest do
        """},
       {"test/test_helper.exs",
        """
-       true = Sums.positive?(5)
+       Sums.ensure(0)
        Application.put_env(:subject, :n, 1)
        defmodule Helper do
          require Sums
@@ -216,7 +216,7 @@ defmodule Mutare.Engine.CompileTimeTest do
        """},
       {"test/sums_test.exs",
        tests("SumsTest", """
-       test "direct", do: assert(Sums.positive?(0) and Sums.direct(1) == 2)
+       test "direct", do: assert(Process.whereis(Up) && Sums.direct(1) == 2)
        test "both sides", do: assert(Helper.both_sides() == Sums.both_sides(1))
        """)}
     ])
@@ -244,6 +244,45 @@ defmodule Mutare.Engine.CompileTimeTest do
     )
 
     assert {:ok, %{results: [%{status: :killed}]}} = run(root, line: "lib/sums.ex:2")
+  end
+
+  test "a raise against another file's old build is not taken for a broken compile", %{root: root} do
+    write!(root, [
+      {"lib/limits.ex",
+       """
+       defmodule Limits do
+         def most, do: 9 + 1 #=> survived patch
+         def check!(n), do: true = n <= most()
+       end
+       """},
+      {"lib/first.ex", "defmodule First do\n  @n Limits.most()\n  def n, do: @n\nend\n"},
+      {"lib/second.ex", "defmodule Second do\n  Limits.check!(First.n())\nend\n"},
+      {"test/limits_test.exs", tests("LimitsTest", ~s[test "most", do: assert(Limits.most())\n])}
+    ])
+
+    assert_verdicts(root, mutators: [:arithmetic])
+  end
+
+  test "a test that is tried first does not fail on what that try left", %{root: root} do
+    write!(root, [
+      {"lib/store.ex",
+       """
+       defmodule Store do
+         def delete(n), do: :persistent_term.erase({:key, n + 1}) #=> survived fresh
+       end
+       """},
+      {"test/test_helper.exs", "Store.delete(5)\nExUnit.start()"},
+      {"test/store_test.exs",
+       tests("StoreTest", """
+       test "put" do
+         refute :persistent_term.get({:key, 1}, nil)
+         :persistent_term.put({:key, 1}, true)
+         Store.delete(0)
+       end
+       """)}
+    ])
+
+    assert_verdicts(root)
   end
 
   test "a module that a function defines for the project has its switches", %{root: root} do

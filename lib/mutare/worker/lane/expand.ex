@@ -5,36 +5,43 @@ defmodule Mutare.Worker.Lane.Expand do
 
   alias Mutare.Worker.{Bench, Builder, Shape, Watch}
 
-  @type outcome :: {:changed, [mfa()]} | {:poisoned, String.t()} | :unknown
+  @typedoc "The functions that differ, and the error of any file that does not compile."
+  @type outcome :: {:changed, [mfa()], String.t() | nil} | :unknown
 
   @doc "`files` are the path and app of each file."
-  @spec run(:mutare_rt.switch(), [{Path.t(), map()}], Watch.cost()) ::
-          outcome()
+  @spec run(:mutare_rt.switch(), [{Path.t(), map()}], Watch.cost()) :: outcome()
   def run(switch, files, limit) do
-    # What broke under the last mutant tends to break again.
-    files = Enum.sort_by(files, &(&1 != Process.get(__MODULE__)))
-    Enum.reduce_while(files, {:changed, []}, &step(switch, &1, &2, limit))
+    Enum.reduce_while(files, {:changed, [], nil}, fn file, {:changed, changed, error} ->
+      case compare(switch, file, limit) do
+        {:ok, more} -> {:cont, {:changed, more ++ changed, error}}
+        {:error, message} -> {:cont, {:changed, changed, error || message}}
+        :unknown -> {:halt, :unknown}
+      end
+    end)
   end
 
-  defp step(switch, file, {:changed, changed}, limit) do
+  defp compare(switch, file, limit) do
     with {{:ok, usual}, left} <- Bench.once({:shape, file}, fn -> expand(nil, file, limit) end),
-         {{:ok, shapes}, ^left} <- mutated(switch, file, limit),
-         true <- Map.keys(usual) == Map.keys(shapes),
-         found = for({module, shape} <- usual, do: {module, Shape.changed(shape, shapes[module])}),
-         false <- List.keymember?(found, :unknown, 1) do
-      more = for {module, ids} <- found, {name, arity} <- ids, do: {module, name, arity}
-      {:cont, {:changed, more ++ changed}}
+         _ = :mutare_rt.ran?(),
+         mutated = expand(switch, file, limit),
+         # If it did not run, the boot has changed something that the compile reads.
+         true <- :mutare_rt.ran?() do
+      case mutated do
+        {{:ok, shapes}, ^left} -> differences(usual, shapes)
+        {{:error, _lines, message}, _} -> {:error, message}
+        _ -> :unknown
+      end
     else
-      {:poisoned, _} = poisoned -> {:halt, poisoned}
-      _ -> {:halt, :unknown}
+      _ -> :unknown
     end
   end
 
-  defp mutated(switch, file, limit) do
-    with {{:error, _lines, message}, _} <- expand(switch, file, limit) do
-      Process.put(__MODULE__, file)
-      {:poisoned, message}
-    end
+  defp differences(usual, shapes) do
+    found = for {module, shape} <- usual, do: {module, Shape.changed(shape, shapes[module])}
+
+    if map_size(usual) != map_size(shapes) or List.keymember?(found, :unknown, 1),
+      do: :unknown,
+      else: {:ok, for({module, ids} <- found, {name, arity} <- ids, do: {module, name, arity})}
   end
 
   defp expand(switch, {path, app}, limit) do

@@ -3,16 +3,32 @@ defmodule Mutare.Worker.Lane.Whole do
   # Runs tests once, in seed order, on a worker that has had its mutant from the start: behind the
   # switch in the fresh lane, and in the source in the patch lane.
 
-  alias Mutare.Worker.{Bench, Runner, Suite}
+  alias Mutare.Worker.{Bench, Runner, State, Suite}
 
   @doc """
   Runs some tests of the metamutant, or all, after a try of the likely ones in `first`. Also tells
-  whether the mutant's branch ran.
+  whether the mutant's branch ran. `:tainted` means that the try may have swayed the rest.
   """
   @spec fresh([non_neg_integer()], [non_neg_integer()] | :all) ::
-          {Bench.verdict(), ran? :: boolean()}
+          {Bench.verdict() | :tainted, ran? :: boolean()}
+  def fresh([], tests), do: {run(tests), :mutare_rt.ran?()}
+
   def fresh(first, tests) do
-    verdict = with :passed <- run(first), do: run(tests)
+    State.anchor()
+
+    verdict =
+      with :passed <- run(first) do
+        clean? = State.restore() == {:restored, %{}}
+        tried = Enum.map(first, &Bench.test(&1).id)
+
+        case clean? && run(tests) do
+          false -> :tainted
+          :passed -> :passed
+          {:detected, _, id, _} = detected -> if id in tried, do: :tainted, else: detected
+          doubt -> doubt
+        end
+      end
+
     {verdict, :mutare_rt.ran?()}
   end
 

@@ -38,12 +38,19 @@ defmodule Mutare.Worker.State.Files do
     written = Effects.written()
 
     last =
-      if written == :any or state.last == nil,
-        do: Map.new([{@cwd, :file.get_cwd()} | walk(state, state.box, "")]),
-        else:
-          written
-          |> Enum.flat_map(&names(&1, state))
-          |> Enum.reduce(state.last, &reread(&1, &2, state))
+      cond do
+        written == :any or state.last == nil ->
+          Map.new([{@cwd, :file.get_cwd()} | walk(state, state.box, "")])
+
+        written == [] ->
+          state.last
+
+        true ->
+          # A file that was written before may still be open.
+          open = for {name, {:written, _, _}} <- state.last, do: name
+          names = Enum.uniq(Enum.flat_map(written, &names(&1, state)) ++ open)
+          Enum.reduce(names, state.last, &reread(&1, &2, state))
+      end
 
     Process.put(__MODULE__, %{state | last: last})
     last

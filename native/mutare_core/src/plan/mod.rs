@@ -99,6 +99,10 @@ pub struct Plan {
     pub cause: Option<Cause>,
 }
 
+/// How far below a mutant to look for one that fewer tests reach.
+const NEIGHBOURS: usize = 40;
+
+/// `candidates` are in the order of the source.
 pub fn plan(candidates: &[Candidate], evidence: &Evidence, settings: Settings) -> Vec<Plan> {
     let reach = evidence.by_mutant();
     let planner = Planner::new(evidence, settings);
@@ -109,12 +113,21 @@ pub fn plan(candidates: &[Candidate], evidence: &Evidence, settings: Settings) -
             functions.entry(function).or_default().push(reach);
         }
     }
+    let reach_of = |candidate: &Candidate| reach.get(&candidate.key).unwrap_or(&nothing);
     candidates
         .par_iter()
+        .enumerate()
         .map(
-            |candidate| match (&candidate.unhosted, candidate.function) {
+            |(at, candidate)| match (&candidate.unhosted, candidate.function) {
                 (None, _) => {
-                    planner.hosted(candidate, reach.get(&candidate.key).unwrap_or(&nothing))
+                    let own = reach_of(candidate);
+                    let below = candidates[at..].iter().take(NEIGHBOURS);
+                    // A head is reached by every call, and its clause's body only by those it matches.
+                    let narrower = below
+                        .take_while(|other| other.function == candidate.function)
+                        .map(reach_of)
+                        .find(|other| (1..own.tests.len()).contains(&other.tests.len()));
+                    planner.hosted(candidate, own, &narrower.unwrap_or(&nothing).tests)
                 }
                 (Some(_), None) => planner.compile_time(),
                 (Some(why), Some(function)) => {

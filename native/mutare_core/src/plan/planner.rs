@@ -9,6 +9,9 @@ use super::{Candidate, Cause, Foregone, Plan, Settings, Step};
 const FIRST_TESTS: usize = 100;
 const FIRST_US: u64 = 20_000;
 
+/// How much dearer than another a likely test may be, and still run first.
+const ODDS: u64 = 50;
+
 pub struct Planner<'a> {
     evidence: &'a Evidence,
     settings: Settings,
@@ -104,7 +107,8 @@ impl<'a> Planner<'a> {
         sorted(direct.chain(self.tests_in(&reach.files)))
     }
 
-    pub fn hosted(&self, candidate: &Candidate, reach: &Reach) -> Plan {
+    /// `likely` are tests with a better chance than the rest to kill it.
+    pub fn hosted(&self, candidate: &Candidate, reach: &Reach, likely: &[u32]) -> Plan {
         let covered_by = self.covering(reach);
         if reach.built && !reach.is_tested() && !self.settings.compile_time {
             return self.compile_time();
@@ -114,7 +118,7 @@ impl<'a> Planner<'a> {
             let cause = cause("the project's compile", "runs the mutated code");
             return self.patch(covered_by, cause);
         }
-        let mut plan = self.after_build(candidate, reach, covered_by);
+        let mut plan = self.after_build(candidate, reach, likely, covered_by);
         if !reach.sources.is_empty() {
             let (sources, first) = (reach.sources.clone(), self.first_files(&plan.covered_by));
             plan.steps.insert(0, Step::Expand { sources, first });
@@ -123,7 +127,13 @@ impl<'a> Planner<'a> {
     }
 
     /// The plan for a mutant that leaves the project's build as it is.
-    fn after_build(&self, candidate: &Candidate, reach: &Reach, covered_by: Vec<u32>) -> Plan {
+    fn after_build(
+        &self,
+        candidate: &Candidate,
+        reach: &Reach,
+        likely: &[u32],
+        covered_by: Vec<u32>,
+    ) -> Plan {
         if reach.breaking {
             return foregone(Foregone::BreaksTests, covered_by);
         }
@@ -144,7 +154,7 @@ impl<'a> Planner<'a> {
             plan.steps.push(self.whole_suite(reach));
             plan.cause = Some(cause);
         } else if reach.is_tested() {
-            self.live_steps(candidate, reach, &mut plan);
+            self.live_steps(&self.choose(candidate, reach, likely), reach, &mut plan);
             if reach.helper {
                 plan.steps
                     .retain(|step| !matches!(step, Step::Fresh { .. }));
@@ -230,8 +240,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn live_steps(&self, candidate: &Candidate, reach: &Reach, plan: &mut Plan) {
-        let chosen = self.choose(candidate, reach);
+    fn live_steps(&self, chosen: &[u32], reach: &Reach, plan: &mut Plan) {
         let groups = sorted(chosen.iter().filter_map(|&test| self.test(test).group));
         let groups: Vec<_> = groups
             .iter()
@@ -265,7 +274,7 @@ impl<'a> Planner<'a> {
                 .iter()
                 .flatten()
                 .chain(&recompiled)
-                .chain(&chosen)
+                .chain(chosen)
                 .copied(),
         );
         let slow = |test: &u32| !repeats(test) && self.test(*test).habit != Habit::Broken;
@@ -318,7 +327,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The tests to run, the likeliest and cheapest first.
-    fn choose(&self, candidate: &Candidate, reach: &Reach) -> Vec<u32> {
+    fn choose(&self, candidate: &Candidate, reach: &Reach, likely: &[u32]) -> Vec<u32> {
         let infected = |test: &u32| reach.infected.binary_search(test).is_ok();
         let mut tests = match self.settings {
             Settings { full: true, .. } => self.tests_where(|_| true),
@@ -329,13 +338,18 @@ impl<'a> Planner<'a> {
             ),
             _ => reach.tests.clone(),
         };
-        tests.sort_by_key(|test| {
+        tests.sort_by_cached_key(|test| {
             let covers = reach.tests.binary_search(test).is_ok();
             (
                 !covers,
                 !infected(test),
                 self.test(*test).habit,
-                self.test(*test).us,
+                self.test(*test).us
+                    / if likely.binary_search(test).is_ok() {
+                        ODDS
+                    } else {
+                        1
+                    },
             )
         });
         if candidate.exact

@@ -258,3 +258,20 @@ fn inverting_lists_keeps_their_order() {
     let positions = invert(&[vec![4, 5], vec![], vec![5]]);
     assert_eq!(positions, [(4, vec![0]), (5, vec![0, 2])].into());
 }
+
+#[test]
+fn a_test_that_goes_on_to_the_code_below_runs_first_unless_it_is_far_dearer() {
+    let deeper = |us| Test {
+        hits: vec![1, 2],
+        ..test(0, us, Habit::Clean)
+    };
+    let mut seen = evidence(vec![test(0, 10, Habit::Clean), deeper(90), deeper(90_000)]);
+    seen.records.insert(2, vec![8]);
+    let candidates = [7, 8].map(|key| Candidate {
+        key,
+        function: Some(1),
+        ..Candidate::default()
+    });
+    let plans = plan(&candidates, &seen, Settings::default());
+    assert_eq!(plans[0].steps, [warm(&[1, 0, 2])]);
+}
