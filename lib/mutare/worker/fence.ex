@@ -25,7 +25,10 @@ defmodule Mutare.Worker.Fence do
   defp culprit({:detected, _, id, _}), do: id
   defp culprit(_other), do: nil
 
-  defp counted({module, _, _} = function), do: count(module) && [function]
+  defp counted({module, _, _} = function) do
+    count(module)
+    [function]
+  end
 
   defp counted(module) do
     count(module)
