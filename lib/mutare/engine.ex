@@ -179,7 +179,9 @@ defmodule Mutare.Engine do
       parts = %{metamutant: metamutant, prepare_plain: fn -> prepare_plain(builder) end}
 
       session =
-        session |> Map.merge(parts) |> Map.merge(Map.take(builder, [:project, :sandbox, :cache]))
+        session
+        |> Map.merge(parts)
+        |> Map.merge(Map.take(builder, [:project, :apps, :sandbox, :cache]))
 
       if options.check or not pending?(run), do: run, else: Session.decide(run, pool, session)
     end

@@ -33,7 +33,7 @@ defmodule Mutare.Engine.Cache do
   end
 
   @spec hash(term()) :: binary()
-  def hash(term), do: :erlang.md5(:erlang.term_to_binary(term, [:deterministic]))
+  defdelegate hash(term), to: Mutare.Worker.Digest, as: :exact
 
   @spec get(t(), term(), term()) :: {:ok, term()} | :error
   def get(cache, name, key) do

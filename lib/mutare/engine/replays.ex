@@ -17,6 +17,9 @@ defmodule Mutare.Engine.Replays do
   @typedoc "For each mutant, the first line that it changes in a test file, outside the tests."
   @type lines :: %{pos_integer() => %{Path.t() => non_neg_integer()}}
 
+  @typedoc "`early` functions run before any test does. `helpers` are the modules of `:helper`."
+  @type t :: %{findings: findings(), lines: lines(), early: MapSet.t(mfa()), helpers: [module()]}
+
   @spec run(
           Pool.t(),
           Lanes.setup(),
@@ -24,9 +27,11 @@ defmodule Mutare.Engine.Replays do
           Baseline.t(),
           [Probe.test()],
           integer() | nil
-        ) :: {Pool.t(), findings(), lines()}
+        ) :: {Pool.t(), t()}
   def run(pool, lanes, metamutant, baseline, tests, deadline) do
-    calls = calls(metamutant, baseline, tests)
+    early = early(metamutant, baseline)
+    helpers = baseline.boot.defined -- Enum.map(early, &elem(&1, 0))
+    calls = calls(metamutant, baseline, tests, helpers)
     table = List.to_tuple(calls)
     indexes = Native.plan_invert(Enum.map(calls, & &1.keys))
 
@@ -61,12 +66,12 @@ defmodule Mutare.Engine.Replays do
           into: %{},
           do: {key, Map.filter(places, fn {place, line} -> is_binary(place) and line end)}
 
-    {pool, Enum.group_by(findings, &elem(&1, 0), &elem(&1, 1)), lines}
+    findings = Enum.group_by(findings, &elem(&1, 0), &elem(&1, 1))
+    {pool, %{findings: findings, lines: lines, early: early, helpers: helpers}}
   end
 
-  @doc "The functions that run before any test does, apart from those that list a module's parts."
-  @spec early(Metamutant.t(), Baseline.t()) :: MapSet.t(mfa())
-  def early(metamutant, baseline) do
+  # A listing of a module's parts runs none of them.
+  defp early(metamutant, baseline) do
     for %{used: used} <- [metamutant, baseline.boot.recording | baseline.units],
         {_, name, _} = function <- used,
         name not in [:__info__, :module_info],
@@ -74,14 +79,10 @@ defmodule Mutare.Engine.Replays do
         do: function
   end
 
-  @doc "The modules that `:helper` stands for."
-  @spec helpers(Baseline.t(), MapSet.t(mfa())) :: [module()]
-  def helpers(baseline, early), do: baseline.boot.defined -- Enum.map(early, &elem(&1, 0))
-
-  defp calls(metamutant, baseline, tests) do
+  defp calls(metamutant, baseline, tests, helpers) do
     docs_read? = Enum.any?(tests, &(:docs in &1.resources))
     files = Map.new(tests, &{&1.id, &1.file})
-    helpers = Map.from_keys(helpers(baseline, early(metamutant, baseline)), true)
+    helpers = Map.from_keys(helpers, true)
     helper? = &match?({module, name} when name != nil and is_map_key(helpers, module), &1.within)
 
     # Set-up that has been done may look pure, and may do harm if done again. Macros are neither.

@@ -9,6 +9,7 @@ defmodule Mutare.Engine.Session do
   @typedoc "`prepare_plain` makes the patch lane's layer."
   @type t :: %{
           project: Project.t(),
+          apps: %{Path.t() => Mutare.Worker.Project.app()},
           sandbox: Mutare.Engine.Sandbox.t(),
           cache: Cache.t(),
           metamutant: Metamutant.t(),
@@ -58,16 +59,24 @@ defmodule Mutare.Engine.Session do
     Stages.begin(stages, "plan")
     lanes = lanes(recipe, baseline, tests, session)
 
-    {pool, replays, lines} =
+    {pool, replays} =
       Replays.run(pool, lanes, metamutant, baseline, tests, session.deadline)
 
     deliveries = Enum.filter(metamutant.deliveries, &(&1.poisoned == nil))
-    plans = Plan.for_mutants(deliveries, sources(metamutant), replays, baseline, tests, options)
+
+    plans =
+      Plan.for_mutants(
+        deliveries,
+        sources(metamutant),
+        replays.findings,
+        baseline,
+        tests,
+        options
+      )
 
     races? = Enum.any?(tests, &(:telemetry in &1.resources))
 
     patches? = &(List.keymember?(&1.steps, :patch, 0) or List.keymember?(&1.steps, :expand, 0))
-    early = Replays.early(metamutant, baseline)
 
     if options.audit || races? || Enum.any?(plans, patches?),
       do: session.prepare_plain.()
@@ -75,9 +84,9 @@ defmodule Mutare.Engine.Session do
     setup = %{
       lanes: lanes,
       tests: tests,
-      lines: lines,
-      early: early,
-      helpers: Replays.helpers(baseline, early),
+      lines: replays.lines,
+      early: replays.early,
+      helpers: replays.helpers,
       exclusive: exclusive(tests, lanes, contended?),
       sources: Map.new(run.files, &{&1.path, &1.source}),
       journal: journal,
@@ -178,13 +187,7 @@ defmodule Mutare.Engine.Session do
     # The size of a build stands in for the cost of compiling all of it, which was never measured.
     bytes = session.project.beams |> Enum.map(& &1.size) |> Enum.sum()
     scale_boot = &Plan.limits(&1, false, options).patient
-
-    apps =
-      for app <- session.project.apps,
-          path <- app.files,
-          into: %{},
-          do: {path, %{app | files: []}}
-
+    source = &{&1, %{session.apps[&1] | files: []}}
     compile = %{work: bytes * 200, cpu_ms: div(bytes, 300), clock_us: bytes * 5}
 
     %{
@@ -192,7 +195,7 @@ defmodule Mutare.Engine.Session do
       bench: Plan.bench(tests, options),
       switches: Keyword.keys(session.metamutant.probes),
       files: baseline.units |> Enum.map(& &1.path) |> List.to_tuple(),
-      sources: List.to_tuple(for path <- sources(session.metamutant), do: {path, apps[path]}),
+      sources: session.metamutant |> sources() |> Enum.map(source) |> List.to_tuple(),
       calls: [],
       scale_boot: scale_boot,
       patch_limit: scale_boot.(Mutare.Worker.Cost.add(baseline.boot.cost, compile))

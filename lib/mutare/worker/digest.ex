@@ -1,12 +1,15 @@
 defmodule Mutare.Worker.Digest do
   @moduledoc false
-  # Identifies what a compile-time call gave, apart from what differs between any two compiles.
+  # Identifies a term: exactly, or apart from what differs between any two compiles.
+
+  @spec exact(term()) :: binary()
+  def exact(term), do: :erlang.md5(:erlang.term_to_binary(term, [:deterministic]))
 
   @doc "Ignores the numbers that keep a macro's variables distinct, and the compiler's processes."
   @spec of(term()) :: binary()
   def of(value) do
     {canonical, _counters} = canonical(value, %{})
-    :erlang.md5(:erlang.term_to_binary(canonical, [:deterministic]))
+    exact(canonical)
   end
 
   @doc "Also ignores order, as a map lists its atoms in another order in each VM."

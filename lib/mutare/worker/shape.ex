@@ -3,6 +3,8 @@ defmodule Mutare.Worker.Shape do
   # What a module expands to, function by function, so that two compiles of it can be compared
   # without generating any code.
 
+  alias Mutare.Worker.Digest
+
   @typedoc "Each function's hash and local callees. `rest` hashes all else that the module holds."
   @type t :: %{functions: %{function_id() => {binary(), [function_id()]}}, rest: term()}
   @type function_id :: {atom(), arity()}
@@ -13,14 +15,12 @@ defmodule Mutare.Worker.Shape do
     functions =
       for {name, fun} <- :cerl.module_defs(core), into: %{} do
         callees = for {_, _} = callee <- :cerl_trees.free_variables(fun), do: callee
-        {:cerl.var_name(name), {hash(fun), callees}}
+        {:cerl.var_name(name), {Digest.exact(fun), callees}}
       end
 
-    shape = %{functions: functions, rest: hash(:cerl.module_attrs(core))}
+    shape = %{functions: functions, rest: Digest.exact(:cerl.module_attrs(core))}
     {:cerl.c_atom(:mutare_shape), :cerl.abstract([:erlang.term_to_binary(shape)])}
   end
-
-  defp hash(term), do: :erlang.md5(:erlang.term_to_binary(term, [:deterministic]))
 
   @spec read(binary()) :: t() | nil
   def read(beam) do
